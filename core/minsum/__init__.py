@@ -1,0 +1,56 @@
+"""Fast min-sum matrix products, exact inference, and the applications built on them.
+
+Names load on first use, so that `import minsum` does not pay for numba.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from minsum.errors import Cancelled, InputError, MinSumError
+    from minsum.inference.model import Model, Solution
+    from minsum.inference.solve import solve
+    from minsum.msp import METHODS
+    from minsum.msp.dispatch import min_sum_product
+    from minsum.parallel import Cancel, set_threads
+    from minsum.segmentation.photo import Photo
+    from minsum.segmentation.snake import Snake, fit_snake
+
+__all__ = [
+    "METHODS",
+    "Cancel",
+    "Cancelled",
+    "InputError",
+    "MinSumError",
+    "Model",
+    "Photo",
+    "Snake",
+    "Solution",
+    "fit_snake",
+    "min_sum_product",
+    "set_threads",
+    "solve",
+]
+
+_HOMES = {
+    "errors": ("Cancelled", "InputError", "MinSumError"),
+    "inference.model": ("Model", "Solution"),
+    "inference.solve": ("solve",),
+    "msp": ("METHODS",),
+    "msp.dispatch": ("min_sum_product",),
+    "parallel": ("Cancel", "set_threads"),
+    "segmentation.photo": ("Photo",),
+    "segmentation.snake": ("Snake", "fit_snake"),
+}
+
+
+def __getattr__(name: str) -> Any:
+    for module, names in _HOMES.items():
+        if name in names:
+            globals()[name] = getattr(import_module(f"minsum.{module}"), name)
+            return globals()[name]
+    raise AttributeError(f"module 'minsum' has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -1,0 +1,94 @@
+"""How kernels are compiled and cached.
+
+numba's own cache misses a change to a callee in another file, and raises when it has nowhere to
+write. This one is stamped with every MinSum source that a kernel's file imports, lives in the
+user's cache folder, and is skipped if that folder cannot be written.
+"""
+
+import hashlib
+import os
+import re
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from contextvars import ContextVar
+from functools import cache
+from pathlib import Path
+from typing import Any, TypeVar, cast
+
+import numba
+from numba.core import caching
+from numba.extending import register_jitable
+from numpy.typing import NDArray
+from platformdirs import user_cache_path
+
+Array = NDArray[Any]
+_Function = TypeVar("_Function", bound=Callable[..., Any])
+
+_PACKAGE = Path(__file__).parent
+_IMPORT = re.compile(rb"^from minsum\.([\w.]+) import", re.MULTILINE)
+_may_compile = ContextVar("may_compile", default=True)
+
+
+class NotCompiled(Exception):
+    """A kernel was needed inside `cached_only()` and is not in the cache."""
+
+
+@contextmanager
+def cached_only() -> Iterator[None]:
+    """Raise NotCompiled instead of compiling, for callers that cannot spare the interpreter lock."""
+    token = _may_compile.set(False)
+    try:
+        yield
+    finally:
+        _may_compile.reset(token)
+
+
+@cache
+def source_stamp(file: Path) -> bytes:
+    """A hash of a source file and of all MinSum modules that it imports, directly or not."""
+    source = file.read_bytes()
+    digest = hashlib.sha256(source)
+    for module in _IMPORT.findall(source):
+        path = _PACKAGE.joinpath(*module.decode().split("."))
+        digest.update(source_stamp(path / "__init__.py" if path.is_dir() else path.with_suffix(".py")))
+    return digest.digest()
+
+
+class _Locator(caching.UserWideCacheLocator):  # type: ignore[misc]
+    def get_cache_path(self) -> str:
+        root = os.environ.get("MINSUM_CACHE_DIR") or user_cache_path("minsum", appauthor=False)
+        return str(Path(root, "kernels", self.get_suitable_cache_subpath(self._py_file)))
+
+    def get_source_stamp(self) -> bytes:
+        return source_stamp(Path(self._py_file))
+
+
+class _CacheImpl(caching.CompileResultCacheImpl):  # type: ignore[misc]
+    _locator_classes = (_Locator,)
+
+
+class _Cache(caching.FunctionCache):  # type: ignore[misc]
+    _impl_class = _CacheImpl
+
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        compiled = super().load_overload(signature, context)
+        if compiled is None and not _may_compile.get():
+            raise NotCompiled(self._name)
+        return compiled
+
+    def save_overload(self, signature: Any, compiled: Any) -> None:
+        with suppress(OSError):  # A full disk costs the next start some time, and nothing else.
+            super().save_overload(signature, compiled)
+
+
+def kernel(function: _Function) -> _Function:
+    """Compile a function that Python calls. It is serial and releases the interpreter lock."""
+    compiled = numba.njit(nogil=True, error_model="numpy", no_cfunc_wrapper=True)(function)
+    with suppress(RuntimeError):  # No writable cache folder.
+        compiled._cache = _Cache(function)
+    return cast(_Function, compiled)
+
+
+def inline(function: _Function) -> _Function:
+    """Compile a step that only kernels call. It cannot allocate, and so counts no references."""
+    return cast(_Function, register_jitable(error_model="numpy", forceinline=True, _nrt=False)(function))

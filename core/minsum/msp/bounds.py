@@ -1,0 +1,110 @@
+"""Priorities for Algorithms 1 and 2, with speed-ups 1 and 3 of the paper's section 3.3.
+
+A's row minima and B's column minima are subtracted, and each entry is raised by the least partner
+it could meet. If A[i, j] + B[j, k] would improve C[i, k], then both entries have a priority no
+greater than C[i, k]'s. Priorities are float64 and only order the work: no result is made of them.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from minsum.jit import Array, inline, kernel
+from minsum.msp.operands import Product
+
+_SCALE = 1 / 16  # Keeps sums of differences of any finite entries finite.
+_SLACK = 16 * 2.0**-53  # Covers the rounding of every step from an entry to its priority.
+_UNDERFLOW = 1e-300
+LAST_THRESHOLD = float(np.finfo(np.float64).max)  # Admits every entry that is not forbidden.
+
+
+class Shifts(NamedTuple):
+    row: Array  # Least of each row of A.
+    column: Array  # Least of each column of B.
+    a_partner: Array  # For each j, the least shifted B[j, k].
+    b_partner: Array  # For each j, the least shifted A[i, j].
+
+
+@inline
+def a_priority(shifts: Shifts, entry: float, i: int, j: int) -> float:
+    priority: float = (entry * _SCALE - shifts.row[i]) + shifts.a_partner[j]
+    return priority
+
+
+@inline
+def b_priority(shifts: Shifts, entry: float, j: int, k: int) -> float:
+    priority: float = (entry * _SCALE - shifts.column[k]) + shifts.b_partner[j]
+    return priority
+
+
+@inline
+def c_priority(shifts: Shifts, entry: float, i: int, k: int) -> float:
+    row, column, value = shifts.row[i], shifts.column[k], entry * _SCALE
+    priority: float = value - row - column + (_SLACK * (abs(value) + abs(row) + abs(column)) + _UNDERFLOW)
+    return priority
+
+
+def start(product: Product) -> tuple[Shifts, Array, Array]:
+    """Clear C, and return the shifts and which rows and columns of C can be finite at all."""
+    product.c.fill(product.top)
+    row = np.multiply(product.a.min(axis=1), _SCALE, dtype=np.float64)
+    column = np.multiply(product.b.min(axis=0), _SCALE, dtype=np.float64)
+    open_rows, open_columns = row < np.inf, column < np.inf
+    row[~open_rows] = column[~open_columns] = 0
+    shifts = Shifts(row, column, *np.full((2, len(product.b)), np.inf))
+    _find_partners(product.a, product.b, shifts)
+    return shifts, open_rows, open_columns
+
+
+def next_threshold(
+    product: Product, shifts: Shifts, open_rows: Array, open_columns: Array, previous: float
+) -> tuple[float, int]:
+    """Guess a priority under which nearly all open entries of C lie, and count the additions made.
+
+    The guess comes from a sample of those entries, worked out in full, and at least doubles.
+    """
+    rows, columns = np.flatnonzero(open_rows), np.flatnonzero(open_columns)
+    sample = np.empty(4 + min(len(rows), len(columns)) // 4)
+    _sample(product.a, product.b, shifts, rows, columns, sample)
+    above = np.sort(sample[(sample > previous) & (sample < np.inf)])
+    if len(above):
+        guess = 1.35 * float(above[-1 - min(2, len(above) // 8)])
+    else:
+        # The sample missed what keeps these lines open, so aim at the worst entry so far.
+        guess = _worst(product.c, shifts, rows, columns, previous)
+    return min(max(guess, 2 * previous), LAST_THRESHOLD), len(sample) * len(product.b)
+
+
+@kernel
+def _find_partners(a: Array, b: Array, shifts: Shifts) -> None:
+    for i in range(len(a)):
+        for j in range(len(b)):
+            shifts.b_partner[j] = min(shifts.b_partner[j], a[i, j] * _SCALE - shifts.row[i])
+    for j in range(len(b)):
+        least = np.inf
+        for k in range(b.shape[1]):
+            least = min(least, b[j, k] * _SCALE - shifts.column[k])
+        shifts.a_partner[j] = least
+
+
+@kernel
+def _sample(a: Array, b: Array, shifts: Shifts, rows: Array, columns: Array, sample: Array) -> None:
+    for at in range(len(sample)):
+        i = rows[at * len(rows) // len(sample)]
+        k = columns[int(at * 0.6180339887 % 1 * len(columns))]  # Golden steps spread evenly.
+        best = a[i, 0] + b[0, k]
+        for j in range(1, len(b)):
+            best = min(best, a[i, j] + b[j, k])
+        sample[at] = c_priority(shifts, best, i, k)
+
+
+@kernel
+def _worst(c: Array, shifts: Shifts, rows: Array, columns: Array, previous: float) -> float:
+    """The greatest finite priority among the open entries of C; infinity if none is above `previous`."""
+    worst = previous
+    for i in rows:
+        for k in columns:
+            priority = c_priority(shifts, c[i, k], i, k)
+            if worst < priority < np.inf:
+                worst = priority
+    return worst if worst > previous else np.inf

@@ -1,0 +1,82 @@
+"""Brute force at the processor's full rate: packed, register-tiled, vectorised and threaded."""
+
+from minsum.jit import Array, inline, kernel
+from minsum.msp.operands import Product
+from minsum.msp.panels import new_panel, pack, write
+from minsum.msp.vectors import (
+    REGISTERS,
+    STRIP_BYTES,
+    Vector,
+    load,
+    load_some,
+    no_winners,
+    panel_of,
+    panel_width,
+    relax,
+)
+from minsum.parallel import run
+from minsum.tickets import stopped, tasks
+
+_TILE_ROWS = REGISTERS // 8  # Half of the registers hold the tile of C.
+_BLOCK_DEPTH = 1024  # A packed block stays in the second-level cache.
+_TASK_ROWS = 128
+
+
+def multiply(product: Product) -> int:
+    seconds = 1.5e-10 * product.sums * product.c.itemsize / STRIP_BYTES
+    operands = product.a, product.b, product.c, product.argmin, product.top
+    run(_tiles, *operands, seconds=seconds, cancel=product.cancel)
+    return product.sums
+
+
+@inline
+def _resume(
+    c: Array, argmin: Array | None, i: int, column: int, top: Vector, first_block: bool
+) -> tuple[Vector, Vector]:
+    """One row of a tile, as the earlier blocks left it."""
+    winners = no_winners(argmin, top)
+    if first_block:
+        return top, winners
+    offset, count = i * c.shape[1] + column, c.shape[1] - column
+    if argmin is not None:
+        winners = load_some(argmin, offset, count, winners)
+    return load_some(c, offset, count, top), winners
+
+
+@kernel
+def _tiles(ticket: Array, a: Array, b: Array, c: Array, argmin: Array | None, top_value: float) -> int:
+    """Each task is some rows of one panel of C. A tile of it stays in registers while B streams past."""
+    rows, depth = a.shape
+    width, top = panel_width(b), panel_of(b, top_value)
+    panel = new_panel(b, min(depth, _BLOCK_DEPTH))
+    row_tasks = -(-rows // _TASK_ROWS)
+    packed_column = -1
+    for task in tasks(ticket, row_tasks * -(-b.shape[1] // width)):
+        column, first_row = task // row_tasks * width, task % row_tasks * _TASK_ROWS
+        for start in range(0, depth, _BLOCK_DEPTH):
+            block = min(_BLOCK_DEPTH, depth - start)
+            if block < depth and stopped(ticket):
+                break
+            if block < depth or column != packed_column:
+                pack(b, start, block, column, panel_of(b, 0), panel)
+                packed_column = column
+            for i0 in range(first_row, min(first_row + _TASK_ROWS, rows), _TILE_ROWS):
+                # A tile that overhangs A repeats its last row.
+                i1, i2, i3 = min(i0 + 1, rows - 1), min(i0 + 2, rows - 1), min(i0 + 3, rows - 1)
+                a0, a1, a2, a3 = a[i0, start:], a[i1, start:], a[i2, start:], a[i3, start:]
+                best0, won0 = _resume(c, argmin, i0, column, top, start == 0)
+                best1, won1 = _resume(c, argmin, i1, column, top, start == 0)
+                best2, won2 = _resume(c, argmin, i2, column, top, start == 0)
+                best3, won3 = _resume(c, argmin, i3, column, top, start == 0)
+                for j in range(block):
+                    row = load(panel, j * width, top)
+                    best0, won0 = relax(best0, won0, row, a0[j], start + j)
+                    best1, won1 = relax(best1, won1, row, a1[j], start + j)
+                    best2, won2 = relax(best2, won2, row, a2[j], start + j)
+                    best3, won3 = relax(best3, won3, row, a3[j], start + j)
+                write(c, argmin, i0, column, best0, won0)
+                write(c, argmin, i1, column, best1, won1)
+                if _TILE_ROWS == 4:  # Otherwise the compiler drops the last two rows altogether.
+                    write(c, argmin, i2, column, best2, won2)
+                    write(c, argmin, i3, column, best3, won3)
+    return 0

@@ -1,0 +1,69 @@
+"""The public entry to the product."""
+
+from collections.abc import Callable
+from typing import Any, Literal, overload
+
+from numpy.typing import ArrayLike
+
+from minsum.errors import require_choice
+from minsum.jit import Array
+from minsum.msp import auto, best_first, dense, naive, pruned, scaling
+from minsum.msp import sorted as sorted_walk
+from minsum.msp.operands import Product, prepare
+from minsum.parallel import Cancel
+
+# Each fills in the product's C, and returns how many sums A[i, j] + B[j, k] it formed.
+_ALGORITHMS: dict[str, Callable[[Product], int]] = {
+    "naive": naive.multiply,
+    "dense": dense.multiply,
+    "sorted": sorted_walk.multiply,
+    "heap": best_first.multiply_on_heap,
+    "queue": best_first.multiply_on_queue,
+    "scaling": scaling.multiply,
+    "pruned": pruned.multiply,
+    "auto": auto.multiply,
+}
+
+
+@overload
+def min_sum_product(
+    a: ArrayLike,
+    b: ArrayLike,
+    method: str = ...,
+    *,
+    return_argmin: Literal[False] = ...,
+    return_additions: Literal[False] = ...,
+    cancel: Cancel | None = ...,
+) -> Array: ...
+@overload
+def min_sum_product(
+    a: ArrayLike,
+    b: ArrayLike,
+    method: str = ...,
+    *,
+    return_argmin: bool = ...,
+    return_additions: bool = ...,
+    cancel: Cancel | None = ...,
+) -> tuple[Any, ...]: ...
+def min_sum_product(
+    a: ArrayLike,
+    b: ArrayLike,
+    method: str = "auto",
+    *,
+    return_argmin: bool = False,
+    return_additions: bool = False,
+    cancel: Cancel | None = None,
+) -> Array | tuple[Any, ...]:
+    """C[i, k] = min over j of a[i, j] + b[j, k]. Every method in METHODS gives the same bits.
+
+    Entries are floats or integers, and +inf forbids one. With `return_argmin`, a minimising j for
+    each entry follows C in a tuple; with `return_additions`, so does the number of sums formed.
+    Raises InputError on NaN, -inf, mismatched shapes and overflow, and Cancelled if `cancel` is set.
+    """
+    require_choice("method", method, _ALGORITHMS)
+    product, result_type = prepare(a, b, return_argmin, cancel)
+    additions = _ALGORITHMS[method](product) if product.c.size else 0
+    c = product.c.astype(result_type, copy=False)
+    if not return_argmin and not return_additions:
+        return c
+    return (c,) + (product.argmin,) * bool(return_argmin) + (additions,) * bool(return_additions)

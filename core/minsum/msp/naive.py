@@ -1,0 +1,27 @@
+"""The scalar triple loop: the baseline of Felzenszwalb and McAuley's experiments."""
+
+from minsum.jit import Array, kernel
+from minsum.msp.operands import Product
+from minsum.parallel import run
+from minsum.tickets import tasks
+
+
+def multiply(product: Product) -> int:
+    # Transposed, so that the baseline is not slowed by cache misses.
+    operands = product.a, product.b.T.copy(), product.c, product.argmin
+    return run(_triple_loop, *operands, seconds=5e-10 * product.sums, cancel=product.cancel, serial=True)
+
+
+@kernel
+def _triple_loop(ticket: Array, a: Array, b_columns: Array, c: Array, argmin: Array | None) -> int:
+    for i in tasks(ticket, len(a)):
+        for k in range(len(b_columns)):
+            best, winner = a[i, 0] + b_columns[k, 0], 0
+            for j in range(1, a.shape[1]):
+                total = a[i, j] + b_columns[k, j]
+                if total < best:
+                    best, winner = total, j
+            c[i, k] = best
+            if argmin is not None:
+                argmin[i, k] = winner
+    return a.size * len(b_columns)

@@ -1,0 +1,136 @@
+"""Checks a product's input, and brings it into a form that the kernels take."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from minsum.errors import InputError
+from minsum.jit import Array, kernel
+from minsum.parallel import Cancel, run
+from minsum.tickets import tasks
+
+MOST_ENTRIES = 1 << 30
+_EXTREME, _NEGATIVE_ZERO = 1, 1 << 32  # Apart, so that the threads' findings can be added up.
+_SURVEY_BLOCK = 1 << 15
+_FLOAT32, _FLOAT64 = np.dtype(np.float32), np.dtype(np.float64)
+
+
+@dataclass(slots=True)
+class Product:
+    """One product to compute. Arrays are C-contiguous, and float32, float64 or int64 alike."""
+
+    a: Array
+    b: Array
+    c: Array
+    argmin: Array | None
+    shiftable: bool  # Differences of entries cannot overflow, and the type has an infinity.
+    cancel: Cancel | None
+
+    @property
+    def sums(self) -> int:
+        return self.a.size * self.b.shape[1]
+
+    @property
+    def top(self) -> Any:
+        """A value that no sum exceeds."""
+        return self.c.dtype.type(np.inf if self.c.dtype.kind == "f" else np.iinfo(np.int64).max)
+
+
+def as_numbers(values: ArrayLike, name: str) -> Array:
+    """`values` as an array of real numbers."""
+    try:
+        array = np.asarray(values)
+    except ValueError as error:
+        raise InputError(f"{name} must be a rectangular array of numbers.") from error
+    if array.dtype.kind not in "biuf" or array.itemsize > 8:
+        raise InputError(f"{name} must hold real numbers of up to 64 bits, not {array.dtype}.")
+    if isinstance(values, np.ma.MaskedArray):
+        raise InputError(f"{name} is a masked array. Fill it first; .filled(inf) forbids masked entries.")
+    return array
+
+
+def require_costs(costs: Array, name: str) -> None:
+    if costs.size and not costs.min() > -np.inf:
+        place = tuple(np.argwhere(~(costs > -np.inf))[0].tolist())
+        raise InputError(f"{name} holds {costs[place]} at {place}. Costs must be finite, or +inf to forbid.")
+
+
+def prepare(
+    a: ArrayLike, b: ArrayLike, want_argmin: bool, cancel: Cancel | None
+) -> tuple[Product, np.dtype[Any]]:
+    """The product to compute, and the type in which the caller expects it."""
+    a, b = as_numbers(a, "A"), as_numbers(b, "B")
+    if a.ndim != 2 or b.ndim != 2 or a.shape[1] != b.shape[0]:
+        raise InputError(f"A and B must have shapes (m, n) and (n, p), not {a.shape} and {b.shape}.")
+    shape = a.shape[0], b.shape[1]
+    if not a.shape[1]:
+        raise InputError("A has no columns, so there is nothing to take the minimum of.")
+    if max(a.size, b.size, shape[0] * shape[1]) > MOST_ENTRIES:
+        raise InputError(f"A, B and their product may each have up to {MOST_ENTRIES:,} entries.")
+
+    result_type = np.promote_types(a.dtype, b.dtype)
+    if a.dtype.kind == "f" or b.dtype.kind == "f":
+        result_type = working_type = _FLOAT32 if result_type.itemsize <= 4 else _FLOAT64
+    else:
+        result_type = result_type if result_type.kind in "iu" else np.dtype(np.int64)
+        working_type = _exact_type(a, b, result_type)
+    a, b = kernel_form(a, working_type), kernel_form(b, working_type)
+
+    shiftable = working_type.kind == "f"
+    if shiftable:
+        findings = run(_survey, a, b, seconds=3e-11 * (a.nbytes + b.nbytes), cancel=cancel)
+        if findings % _NEGATIVE_ZERO:
+            _require_no_negative_overflow(a, b)
+            shiftable = False
+        if findings >= _NEGATIVE_ZERO:
+            b = b + 0.0  # -0.0 ties with 0.0, and each method would keep whichever it met first.
+    argmin = np.zeros(shape, np.int32) if want_argmin else None
+    return Product(a, b, np.empty(shape, working_type), argmin, shiftable, cancel), result_type
+
+
+def kernel_form(array: Array, dtype: np.dtype[Any]) -> Array:
+    """One layout for all input, so that each kernel is compiled once per type."""
+    return array if array.dtype == dtype and array.flags.carray else np.array(array, dtype, order="C")
+
+
+def _exact_type(a: Array, b: Array, result_type: np.dtype[Any]) -> np.dtype[Any]:
+    """The fastest type that holds every entry and sum of two integer matrices exactly."""
+    if not a.size or not b.size:
+        return _FLOAT32
+    a_low, a_high, b_low, b_high = int(a.min()), int(a.max()), int(b.min()), int(b.max())
+    limits = np.iinfo(result_type)
+    if a_low + b_low < limits.min or max(a_high + b_high, a_high, b_high) > min(limits.max, 2**63 - 1):
+        raise InputError(
+            f"Integer overflow: sums may run from {a_low + b_low} to {a_high + b_high}, which is too wide "
+            f"for {result_type}. Use a wider type, or floats with +inf for forbidden entries."
+        )
+    size = max(-a_low, a_high) + max(-b_low, b_high)
+    return _FLOAT32 if size <= 2**24 else _FLOAT64 if size <= 2**53 else np.dtype(np.int64)
+
+
+def _require_no_negative_overflow(a: Array, b: Array) -> None:
+    require_costs(a, "A")
+    require_costs(b, "B")
+    with np.errstate(over="ignore"):
+        if a.size and b.size and (a.min(axis=0) + b.min(axis=1)).min() == -np.inf:
+            raise InputError(f"A sum of entries overflows {a.dtype} to -inf. Scale the costs down.")
+
+
+@kernel
+def _survey(ticket: Array, a: Array, b: Array) -> int:
+    """Look for NaN, -inf, entries so large that shifting them could overflow, and -0.0 in B."""
+    real = a.dtype.type
+    large = real(np.finfo(a.dtype).max / 16)
+    blocks_of_a = -(-a.size // _SURVEY_BLOCK)
+    extreme = negative_zero = False
+    for block in tasks(ticket, blocks_of_a - (-b.size // _SURVEY_BLOCK)):
+        in_b = block >= blocks_of_a
+        start = (block - blocks_of_a * in_b) * _SURVEY_BLOCK
+        values = (b if in_b else a).reshape(-1)[start : start + _SURVEY_BLOCK]
+        for at in range(len(values)):
+            value = values[at]
+            extreme |= not ((abs(value) <= large) | (value == real(np.inf)))
+            negative_zero |= in_b & (value == real(0)) & (np.copysign(real(1), value) < real(0))
+    return _EXTREME * extreme + _NEGATIVE_ZERO * negative_zero

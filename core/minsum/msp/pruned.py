@@ -1,0 +1,168 @@
+"""Bounds and vectors together.
+
+Each column k of B gets a base, and each row j a floor within each panel, such that
+B[j, k] >= base[k] + floor[j]. A row of a panel of C stays in registers while the rows of B named by
+A's shortlist stream through it, and stops once no lane can improve. If the shortlist does not settle
+it, a vector scan finds the j whose floor in this panel still leaves them a chance.
+
+Bounds are rounded down and rounding is monotonic, so no sum that would win is ever skipped.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from minsum.jit import Array, inline, kernel
+from minsum.msp.dense import multiply as multiply_dense
+from minsum.msp.operands import Product
+from minsum.msp.panels import new_panel, pack, write
+from minsum.msp.shortlists import GROUP, Shortlists, build, rounded_down
+from minsum.msp.vectors import (
+    Vector,
+    add,
+    count_bits,
+    greatest_lane,
+    least_lane,
+    less_bits,
+    load,
+    load_some,
+    lowest_bit,
+    maximum,
+    minimum,
+    no_winners,
+    panel_of,
+    panel_width,
+    relax,
+    store,
+    store_some,
+    subtract,
+)
+from minsum.parallel import run
+from minsum.tickets import stopped, tasks
+
+_TASK_ROWS = 512
+_OPENING_GROUPS = 2  # Groups streamed ahead of the scan, where scanning has proved the cheaper way.
+
+
+class _Bounds(NamedTuple):
+    bases: Array  # [k]
+    floors: Array  # [panel, j]
+
+
+def multiply(product: Product) -> int:
+    if not product.shiftable:
+        return multiply_dense(product)
+    a, b, cancel = product.a, product.b, product.cancel
+    panels = -(-b.shape[1] // panel_width(b))
+    bounds = _Bounds(np.empty(panels * panel_width(b), b.dtype), np.empty((panels, len(b)), b.dtype))
+    run(_bound_panels, b, _column_levels(a), bounds, seconds=1e-10 * b.nbytes, cancel=cancel)
+    lists = build(a, bounds.floors.min(axis=0), cancel)
+    operands = a, b, product.c, product.argmin, bounds, lists
+    return run(_stream, *operands, seconds=1e-12 * product.sums * b.itemsize, cancel=cancel)
+
+
+@kernel
+def _column_levels(a: Array) -> Array:
+    """Roughly how low each column of A gets, with the rows shifted to start at zero.
+
+    Moving these levels into B makes the bases tight. Any finite values would be right, so a
+    sample of the rows is enough.
+    """
+    depth, width, forbidden = a.shape[1], panel_width(a), panel_of(a, np.inf)
+    levels = np.empty(depth + width, a.dtype)
+    levels[:] = np.inf
+    for i in range(0, len(a), min(1 + len(a) // 256, 4)):
+        lowest = forbidden
+        for start in range(0, depth, width):
+            lowest = minimum(load_some(a, i * depth + start, depth - start, forbidden), lowest)
+        least = least_lane(lowest)
+        for start in range(0, depth, width):
+            shifted = subtract(load_some(a, i * depth + start, depth - start, forbidden), least)
+            store(levels, start, minimum(shifted, load(levels, start, forbidden)))
+    highest = a.dtype.type(0)
+    for j in range(depth):
+        if levels[j] < np.inf:
+            highest = max(highest, levels[j])
+    for j in range(depth):
+        levels[j] = min(levels[j], highest)
+    return levels
+
+
+@kernel
+def _bound_panels(ticket: Array, b: Array, levels: Array, bounds: _Bounds) -> int:
+    depth, width, forbidden = len(b), panel_width(b), panel_of(b, np.inf)
+    panel = new_panel(b, depth)
+    for index in tasks(ticket, len(bounds.floors)):
+        pack(b, 0, depth, index * width, forbidden, panel)
+        bases = forbidden
+        for j in range(depth):
+            bases = minimum(add(load(panel, j * width, bases), levels[j]), bases)
+        store_some(bounds.bases, index * width, width, bases)
+        finite_bases = minimum(bases, np.finfo(b.dtype).max)
+        for j in range(depth):
+            above = subtract(load(panel, j * width, bases), finite_bases)
+            bounds.floors[index, j] = rounded_down(least_lane(above), b)
+    return 0
+
+
+@inline
+def _scan(
+    a: Array, i: int, floors: Array, panel: Array, bases: Vector, best: Vector, winners: Vector
+) -> tuple[Vector, Vector, int]:
+    """Stream every row of the panel that could still improve a lane, and count them."""
+    depth, width, forbidden = a.shape[1], panel_width(a), panel_of(a, np.inf)
+    streamed, stale, ceiling = 0, True, forbidden
+    for start in range(0, depth, width):
+        if stale:
+            # A forbidden column gives NaN here, which `maximum` drops.
+            gap = greatest_lane(maximum(subtract(best, bases), -np.inf))
+            ceiling = panel_of(a, -rounded_down(-gap, a))
+        entries = load_some(a, i * depth + start, depth - start, forbidden)
+        bits = less_bits(add(entries, load_some(floors, start, depth - start, forbidden)), ceiling)
+        streamed += count_bits(bits)
+        stale = bits != 0
+        while bits:
+            j = np.uint32(start + lowest_bit(bits))
+            bits &= bits - 1
+            best, winners = relax(best, winners, load(panel, j * width, best), a[i, j], j)
+    return best, winners, streamed
+
+
+@kernel
+def _stream(
+    ticket: Array, a: Array, b: Array, c: Array, argmin: Array | None, bounds: _Bounds, lists: Shortlists
+) -> int:
+    width, forbidden = panel_width(b), panel_of(b, np.inf)
+    panel = new_panel(b, len(b))
+    row_tasks = -(-len(a) // _TASK_ROWS)
+    additions, packed_column = 0, -1
+    for task in tasks(ticket, row_tasks * len(bounds.floors)):
+        column, first_row = task // row_tasks * width, task % row_tasks * _TASK_ROWS
+        if column != packed_column:
+            pack(b, 0, len(b), column, forbidden, panel)
+            packed_column = column
+        bases, floors = load(bounds.bases, column, forbidden), bounds.floors[task // row_tasks]
+        streamed, scan_early = 0, False
+        for i in range(first_row, min(first_row + _TASK_ROWS, len(a))):
+            if i % 64 == 63 and stopped(ticket):
+                break
+            best, winners = forbidden, no_winners(argmin, forbidden)
+            indices, entries, rests = lists.indices[i], lists.entries[i], lists.rests[i]
+            groups = min(lists.groups[i], _OPENING_GROUPS) if scan_early else lists.groups[i]
+            settled = not groups and rests[0] == np.inf
+            for group in range(groups):
+                for at in range(GROUP):
+                    rank = np.uint32(group * GROUP + at)
+                    j = indices[rank]
+                    best, winners = relax(best, winners, load(panel, j * width, best), entries[rank], j)
+                streamed += GROUP
+                settled = not less_bits(add(bases, rests[group + 1]), best)
+                if settled:
+                    break
+            if not settled:
+                best, winners, scanned = _scan(a, i, floors, panel, bases, best, winners)
+                streamed += scanned
+                scan_early = not 0.75 * len(indices) < scanned < 0.4 * len(b)
+            write(c, argmin, i, column, best, winners)
+        additions += streamed * min(width, b.shape[1] - column)
+    return additions

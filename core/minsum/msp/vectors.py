@@ -1,0 +1,235 @@
+"""Explicit vectors for kernels: a numba type over an LLVM vector, and its few operations.
+
+A *panel* is four of the processor's own vectors, which LLVM keeps in registers. A *strip* is one.
+Offsets count elements from the start of a C-contiguous array, and are not checked.
+"""
+
+from collections.abc import Callable
+from typing import Any
+
+from llvmlite import binding, ir
+from numba import config, types
+from numba.core import cgutils
+from numba.extending import intrinsic, models, register_model
+
+from minsum.jit import Array, inline
+
+Vector = Any
+
+_FEATURES = (
+    binding.get_host_cpu_features().flatten() if config.CPU_FEATURES is None else config.CPU_FEATURES
+).split(",")
+STRIP_BYTES = 64 if "+avx512f" in _FEATURES else 32 if "+avx" in _FEATURES else 16
+PANEL_BYTES = 4 * STRIP_BYTES
+REGISTERS = 32 if "+avx512f" in _FEATURES or binding.get_process_triple().startswith(("aarch", "arm64")) else 16
+
+_INT32, _INT64 = ir.IntType(32), ir.IntType(64)
+
+
+class _Lanes(types.Type):  # type: ignore[misc]
+    def __init__(self, dtype: Any, count: int) -> None:
+        self.dtype, self.count = dtype, count
+        super().__init__(f"Lanes({dtype} x {count})")
+
+
+@register_model(_Lanes)  # type: ignore[untyped-decorator]
+class _LanesModel(models.PrimitiveModel):  # type: ignore[misc]
+    def __init__(self, manager: Any, lanes: _Lanes) -> None:
+        element = manager.lookup(lanes.dtype).get_value_type()
+        super().__init__(manager, lanes, ir.VectorType(element, lanes.count))
+
+
+def _operation(define: Callable[..., Any]) -> Callable[..., Any]:
+    operation: Callable[..., Any] = intrinsic(define)
+    return operation
+
+
+def _broadcast(builder: Any, value: Any, count: int) -> Any:
+    single = builder.insert_element(ir.VectorType(value.type, count)(None), value, _INT32(0))
+    return builder.shuffle_vector(single, single, ir.VectorType(_INT32, count)(None))
+
+
+def _less(builder: Any, lanes: _Lanes, x: Any, y: Any) -> Any:
+    compare = builder.fcmp_ordered if isinstance(lanes.dtype, types.Float) else builder.icmp_signed
+    return compare("<", x, y)
+
+
+def _address(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+    return builder.gep(context.make_array(signature.args[0])(context, builder, args[0]).data, [args[1]])
+
+
+def _call_masked(builder: Any, verb: str, lanes: _Lanes, result: Any, *args: Any) -> Any:
+    element = f"{'f' if isinstance(lanes.dtype, types.Float) else 'i'}{lanes.dtype.bitwidth}"
+    kind = ir.FunctionType(result, [arg.type for arg in args])
+    name = f"llvm.masked.{verb}.v{lanes.count}{element}.p0"
+    return builder.call(cgutils.get_or_insert_function(builder.module, kind, name), args)
+
+
+def _first_lanes(builder: Any, lanes: _Lanes, count: Any) -> Any:
+    numbers = ir.VectorType(_INT32, lanes.count)(list(range(lanes.count)))
+    return builder.icmp_signed("<", numbers, _broadcast(builder, builder.trunc(count, _INT32), lanes.count))
+
+
+def _filler(size: int) -> Callable[..., Any]:
+    def define(_: Any, array: Any, value: Any) -> Any:
+        lanes = _Lanes(array.dtype, 8 * size // array.dtype.bitwidth)
+        return lanes(array, array.dtype), lambda _, builder, __, args: _broadcast(builder, args[1], lanes.count)
+
+    return _operation(define)
+
+
+panel_of = _filler(PANEL_BYTES)  # (array, value): a panel of the array's type, `value` in every lane.
+strip_of = _filler(STRIP_BYTES)
+
+
+@inline
+def panel_width(array: Array) -> int:
+    return PANEL_BYTES // array.itemsize
+
+
+@_operation
+def load(_: Any, array: Any, offset: Any, like: Any) -> Any:
+    """As many elements as `like` has lanes."""
+    lanes = _Lanes(array.dtype, like.count)
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        kind = context.get_value_type(lanes)
+        address = builder.bitcast(_address(context, builder, signature, args), kind.as_pointer())
+        return builder.load(address, align=1)
+
+    return lanes(array, types.int64, like), generate
+
+
+@_operation
+def store(_: Any, array: Any, offset: Any, vector: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> None:
+        address = builder.bitcast(_address(context, builder, signature, args), args[2].type.as_pointer())
+        builder.store(args[2], address, align=1)
+
+    return types.none(array, types.int64, vector), generate
+
+
+@_operation
+def _load_masked(_: Any, array: Any, offset: Any, count: Any, rest: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        address, mask = _address(context, builder, signature, args), _first_lanes(builder, rest, args[2])
+        return _call_masked(builder, "load", rest, args[3].type, address, _INT32(1), mask, args[3])
+
+    return rest(array, types.int64, types.int64, rest), generate
+
+
+@_operation
+def _store_masked(_: Any, array: Any, offset: Any, count: Any, vector: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> None:
+        address, mask = _address(context, builder, signature, args), _first_lanes(builder, vector, args[2])
+        _call_masked(builder, "store", vector, ir.VoidType(), args[3], address, _INT32(1), mask)
+
+    return types.none(array, types.int64, types.int64, vector), generate
+
+
+@_operation
+def lane_count(_: Any, vector: Any) -> Any:
+    return types.int64(vector), lambda *_: _INT64(vector.count)
+
+
+@inline
+def load_some(array: Array, offset: int, count: int, rest: Vector) -> Vector:
+    """Up to `count` elements; lanes past them come from `rest`."""
+    if count >= lane_count(rest):
+        return load(array, offset, rest)
+    return _load_masked(array, offset, count, rest)
+
+
+@inline
+def store_some(array: Array, offset: int, count: int, vector: Vector) -> None:
+    if count >= lane_count(vector):
+        store(array, offset, vector)
+    else:
+        _store_masked(array, offset, count, vector)
+
+
+def _lanewise(combine: Callable[[Any, _Lanes, Any, Any], Any]) -> Callable[..., Any]:
+    """An operation on a vector and a second vector, or a scalar that stands for one."""
+
+    def define(_: Any, x: Any, y: Any) -> Any:
+        def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+            return combine(builder, x, args[0], args[1] if y == x else _broadcast(builder, args[1], x.count))
+
+        return x(x, x if y == x else x.dtype), generate
+
+    return _operation(define)
+
+
+add = _lanewise(lambda do, lanes, x, y: (do.fadd if isinstance(lanes.dtype, types.Float) else do.add)(x, y))
+subtract = _lanewise(lambda do, _, x, y: do.fsub(x, y))
+# Both keep their second argument where the first is NaN.
+minimum = _lanewise(lambda do, lanes, x, y: do.select(_less(do, lanes, x, y), x, y))
+maximum = _lanewise(lambda do, lanes, x, y: do.select(_less(do, lanes, y, x), x, y))
+
+
+@_operation
+def less_bits(_: Any, x: Any, y: Any) -> Any:
+    """An integer whose bit k says whether x[k] < y[k]."""
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        bits = builder.bitcast(_less(builder, x, *args), ir.IntType(x.count))
+        return builder.zext(bits, _INT64) if x.count < 64 else bits
+
+    return types.int64(x, x), generate
+
+
+@_operation
+def lowest_bit(_: Any, bits: Any) -> Any:
+    return types.int64(types.int64), lambda _, builder, __, args: builder.cttz(args[0], cgutils.false_bit)
+
+
+@_operation
+def count_bits(_: Any, bits: Any) -> Any:
+    return types.int64(types.int64), lambda _, builder, __, args: builder.ctpop(args[0])
+
+
+def _across_lanes(largest: bool) -> Callable[..., Any]:
+    def define(_: Any, vector: Any) -> Any:
+        def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+            value, count = args[0], vector.count
+            while count := count // 2:
+                low, high = (
+                    builder.shuffle_vector(value, value, ir.VectorType(_INT32, count)([*range(at, at + count)]))
+                    for at in (0, count)
+                )
+                smaller = _less(builder, vector, low, high)
+                value = builder.select(smaller, high, low) if largest else builder.select(smaller, low, high)
+            return builder.extract_element(value, _INT32(0))
+
+        return vector.dtype(vector), generate
+
+    return _operation(define)
+
+
+least_lane = _across_lanes(largest=False)
+greatest_lane = _across_lanes(largest=True)
+
+
+@_operation
+def no_winners(_: Any, argmin: Any, like: Any) -> Any:
+    """A vector of zero indices; None if `argmin` is None, which removes all tracking from a kernel."""
+    kind = types.none if argmin == types.none else _Lanes(types.int32, like.count)
+    return kind(argmin, like), lambda context, *_: context.get_constant_null(kind)
+
+
+@_operation
+def _note_winner(_: Any, winners: Any, sums: Any, best: Any, index: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        if winners == types.none:
+            return args[0]
+        index = _broadcast(builder, args[3], best.count)
+        return builder.select(_less(builder, best, args[1], args[2]), index, args[0])
+
+    return winners(winners, sums, best, types.int32), generate
+
+
+@inline
+def relax(best: Vector, winners: Vector, row: Vector, entry: float, index: int) -> tuple[Vector, Vector]:
+    """Add-then-min: the step of every vector kernel. Lanes that improve get `index` as their winner."""
+    sums = add(row, entry)
+    return minimum(sums, best), _note_winner(winners, sums, best, index)
