@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from minsum.errors import Cancelled, InputError, MinSumError
     from minsum.inference.model import Model, Solution
+    from minsum.inference.race import race
     from minsum.inference.solve import solve
     from minsum.msp import METHODS
     from minsum.msp.dispatch import min_sum_product
@@ -28,6 +29,7 @@ __all__ = [
     "Solution",
     "fit_snake",
     "min_sum_product",
+    "race",
     "set_threads",
     "solve",
 ]
@@ -35,6 +37,7 @@ __all__ = [
 _HOMES = {
     "errors": ("Cancelled", "InputError", "MinSumError"),
     "inference.model": ("Model", "Solution"),
+    "inference.race": ("race",),
     "inference.solve": ("solve",),
     "msp": ("METHODS",),
     "msp.dispatch": ("min_sum_product",),

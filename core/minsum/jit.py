@@ -81,14 +81,23 @@ class _Cache(caching.FunctionCache):  # type: ignore[misc]
             super().save_overload(signature, compiled)
 
 
-def kernel(function: _Function) -> _Function:
-    """Compile a function that Python calls. It is serial and releases the interpreter lock."""
-    compiled = numba.njit(nogil=True, error_model="numpy", no_cfunc_wrapper=True)(function)
+def _compile(function: _Function, allocates: bool) -> _Function:
+    compiled = numba.njit(nogil=True, error_model="numpy", no_cfunc_wrapper=True, _nrt=allocates)(function)
     with suppress(RuntimeError):  # No writable cache folder.
         compiled._cache = _Cache(function)
     return cast(_Function, compiled)
 
 
+def kernel(function: _Function) -> _Function:
+    """Compile a function that Python calls. It is serial and releases the interpreter lock."""
+    return _compile(function, allocates=True)
+
+
+def lean_kernel(function: _Function) -> _Function:
+    """A kernel that cannot allocate, and so spends no atomic instructions on counting references."""
+    return _compile(function, allocates=False)
+
+
 def inline(function: _Function) -> _Function:
-    """Compile a step that only kernels call. It cannot allocate, and so counts no references."""
+    """Compile a step that only kernels call. Like a lean kernel, it cannot allocate."""
     return cast(_Function, register_jitable(error_model="numpy", forceinline=True, _nrt=False)(function))

@@ -1,12 +1,13 @@
 """Algorithm 1 of Felzenszwalb and McAuley, on either priority queue: O(n² log n) expected time."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
 from numba.extending import overload
 
-from minsum.jit import Array, inline, kernel
+from minsum.jit import Array, inline, lean_kernel
 from minsum.msp.bounds import (
     LAST_THRESHOLD,
     Shifts,
@@ -36,6 +37,18 @@ class _Removed(NamedTuple):
     entries: Array
     counts: Array
     unsettled: Array  # For each line of C, how many of its entries have yet to leave the queue.
+    stride: int  # From one line of C to the next.
+
+
+class _Search(NamedTuple):
+    a: Array
+    b: Array
+    c: Array
+    shifts: Shifts
+    rows: _Removed
+    columns: _Removed
+    improved: Array
+    flat_c: Array
 
 
 def _by_queue_type(for_heap: Callable[..., Any], for_queue: Callable[..., Any]) -> Callable[..., Any]:
@@ -74,20 +87,18 @@ def _multiply(product: Product, queue: Heap | Queue) -> int:
             np.empty((depth, len(own)), product.c.dtype),
             np.zeros(depth, np.int64),
             own * np.count_nonzero(other),
+            stride,
         )
-        for own, other in ((open_rows, open_columns), (open_columns, open_rows))
+        for own, other, stride in ((open_rows, open_columns, len(open_columns)), (open_columns, open_rows, 1))
     )
+    improved = np.empty(max(product.c.shape) + 1, np.uint32)
+    search = _Search(product.a, product.b, product.c, shifts, rows, columns, improved, product.c.reshape(-1))
+    run_serially = partial(run, seconds=2e-7 * product.c.size + 1e-10 * product.sums, cancel=product.cancel, serial=True)
     reached, additions = -1.0, 0
     while rows.unsettled.any() and reached < LAST_THRESHOLD:
         horizon, sampled = next_threshold(product, shifts, rows.unsettled, columns.unsettled, max(reached, 0.0))
-        additions += sampled + run(
-            _search,
-            *(product.a, product.b, product.c, product.argmin, product.top, shifts),
-            *(queue, rows, columns, reached, horizon),
-            seconds=2e-7 * product.c.size + 1e-10 * product.sums,
-            cancel=product.cancel,
-            serial=True,
-        )
+        run_serially(_admit, search, queue, product.top, reached, horizon)
+        additions += sampled + run_serially(_drain, search, queue, product.argmin, horizon)
         reached = horizon
     return additions
 
@@ -104,81 +115,81 @@ def _drop_settled(removed: _Removed, j: int) -> int:
     return kept
 
 
-@kernel
-def _search(
-    ticket: Array,
-    a: Array,
-    b: Array,
-    c: Array,
-    argmin: Array | None,
-    top: float,
-    shifts: Shifts,
-    queue: Heap | Queue,
-    rows: _Removed,
-    columns: _Removed,
-    reached: float,
-    horizon: float,
+@inline
+def _combine(
+    entry: float, line: int, j: int, own: _Removed, partners: _Removed, results: Array, improved: Array
 ) -> int:
-    """Take the items with priorities in (reached, horizon] from the queue, least first.
+    """Add an entry to each partner that left the queue before it, and list the places in C that fall.
 
-    An entry of A or B is added to each partner that left before it. An entry of C is final when it
-    leaves, since both entries of any better sum would have left earlier.
+    The queue hears of them afterwards, so that the cache misses of the sums overlap.
     """
+    own.lines[j, own.counts[j]], own.entries[j, own.counts[j]] = line, entry
+    own.counts[j] += 1
+    changes = 0
+    for at in range(partners.counts[j]):
+        place = np.uint32(line * own.stride + partners.lines[j, at] * partners.stride)
+        total, known = entry + partners.entries[j, at], results[place]
+        results[place], improved[np.uint32(changes)] = min(total, known), place
+        changes += total < known
+    return changes
+
+
+@lean_kernel
+def _admit(ticket: Array, search: _Search, queue: Heap | Queue, top: float, reached: float, horizon: float) -> int:
+    """Queue the items of unsettled lines whose priorities lie in (reached, horizon]."""
+    a, b, c, shifts, rows, columns, _, _ = search
     depth, width = b.shape
-    first_b, first_c = a.size, a.size + b.size
     for i in range(len(a)):
         if rows.unsettled[i] and not stopped(ticket):
             for j in range(depth):
                 priority = a_priority(shifts, a[i, j], i, j)
                 if reached < priority <= horizon:
                     _lower(queue, i * depth + j, priority, priority / horizon)
-            for k in range(width):
+            for k in range(width if reached >= 0 else 0):
                 priority = c_priority(shifts, c[i, k], i, k)
                 if c[i, k] < top and reached < priority <= horizon:
-                    _lower(queue, first_c + i * width + k, priority, priority / horizon)
+                    _lower(queue, a.size + b.size + i * width + k, priority, priority / horizon)
     for j in range(depth):
         for k in range(0 if stopped(ticket) else width):
             priority = b_priority(shifts, b[j, k], j, k)
             if reached < priority <= horizon and columns.unsettled[k]:
-                _lower(queue, first_b + j * width + k, priority, priority / horizon)
+                _lower(queue, a.size + j * width + k, priority, priority / horizon)
+    return 0
 
-    open_rows, all_rows = np.count_nonzero(rows.unsettled), len(a)
-    improved = np.empty(max(len(a), width) + 1, np.uint32)
-    results = c.reshape(-1)
-    additions = 0
+
+@lean_kernel
+def _drain(ticket: Array, search: _Search, queue: Heap | Queue, argmin: Array | None, horizon: float) -> int:
+    """Take items from the queue, least first, until it is empty or all of C has left it.
+
+    An entry of C is final when it leaves, since both entries of any better sum would have left earlier.
+    """
+    a, b, c, shifts, rows, columns, improved, results = search
+    depth, width = np.uint32(len(b)), np.uint32(b.shape[1])
+    first_b, first_c = a.size, a.size + b.size
+    additions = open_rows = 0
+    for count in rows.unsettled:
+        open_rows += count > 0
     while open_rows and not stopped(ticket):
         item = _pop(queue)
         if item < 0:
             break
         if item >= first_c:
-            i, k = divmod(np.uint32(item - first_c), np.uint32(width))
+            i, k = np.uint32(item - first_c) // width, np.uint32(item - first_c) % width
             rows.unsettled[i] -= 1
             columns.unsettled[k] -= 1
             open_rows -= rows.unsettled[i] == 0
             continue
-
         if item < first_b:
-            line, j = divmod(item, depth)
-            entry, own, partners, origin, stride = a[line, j], rows, columns, line * width, 1
+            line, j = np.uint32(item) // depth, np.uint32(item) % depth
+            entry, own, partners = a[line, j], rows, columns
         else:
-            j, line = divmod(item - first_b, width)
-            entry, own, partners, origin, stride = b[j, line], columns, rows, line, width
+            j, line = np.uint32(item - first_b) // width, np.uint32(item - first_b) % width
+            entry, own, partners = b[j, line], columns, rows
         if not own.unsettled[line]:
             continue
-        own.lines[j, own.counts[j]], own.entries[j, own.counts[j]] = line, entry
-        own.counts[j] += 1
-
-        # The sums come first and the queue after, so that the sums' cache misses overlap.
-        count = _drop_settled(partners, j) if open_rows < all_rows else partners.counts[j]
-        additions += count
-        changes = 0
-        for at in range(count):
-            place = np.uint32(origin + partners.lines[j, at] * stride)
-            total, known = entry + partners.entries[j, at], results[place]
-            results[place], improved[changes] = min(total, known), place
-            changes += total < known
-        for at in range(changes):
-            i, k = divmod(improved[at], np.uint32(width))
+        additions += _drop_settled(partners, j) if open_rows < len(a) else partners.counts[j]
+        for at in range(_combine(entry, line, j, own, partners, results, improved)):
+            i, k = improved[at] // width, improved[at] % width
             if argmin is not None:
                 argmin[i, k] = j
             priority = c_priority(shifts, c[i, k], i, k)

@@ -1,5 +1,7 @@
 """Brute force at the processor's full rate: packed, register-tiled, vectorised and threaded."""
 
+import numpy as np
+
 from minsum.jit import Array, inline, kernel
 from minsum.msp.operands import Product
 from minsum.msp.panels import new_panel, pack, write
@@ -22,10 +24,14 @@ _BLOCK_DEPTH = 1024  # A packed block stays in the second-level cache.
 _TASK_ROWS = 128
 
 
+def seconds(product: Product) -> float:
+    """Roughly the time on one core. Only ratios of such guesses decide anything that matters."""
+    return (1.6e-10 if STRIP_BYTES == 64 else 2.4e-10) * product.sums * product.c.itemsize / STRIP_BYTES
+
+
 def multiply(product: Product) -> int:
-    seconds = 1.5e-10 * product.sums * product.c.itemsize / STRIP_BYTES
     operands = product.a, product.b, product.c, product.argmin, product.top
-    run(_tiles, *operands, seconds=seconds, cancel=product.cancel)
+    run(_tiles, *operands, seconds=seconds(product), cancel=product.cancel)
     return product.sums
 
 
@@ -63,17 +69,16 @@ def _tiles(ticket: Array, a: Array, b: Array, c: Array, argmin: Array | None, to
             for i0 in range(first_row, min(first_row + _TASK_ROWS, rows), _TILE_ROWS):
                 # A tile that overhangs A repeats its last row.
                 i1, i2, i3 = min(i0 + 1, rows - 1), min(i0 + 2, rows - 1), min(i0 + 3, rows - 1)
-                a0, a1, a2, a3 = a[i0, start:], a[i1, start:], a[i2, start:], a[i3, start:]
                 best0, won0 = _resume(c, argmin, i0, column, top, start == 0)
                 best1, won1 = _resume(c, argmin, i1, column, top, start == 0)
                 best2, won2 = _resume(c, argmin, i2, column, top, start == 0)
                 best3, won3 = _resume(c, argmin, i3, column, top, start == 0)
-                for j in range(block):
-                    row = load(panel, j * width, top)
-                    best0, won0 = relax(best0, won0, row, a0[j], start + j)
-                    best1, won1 = relax(best1, won1, row, a1[j], start + j)
-                    best2, won2 = relax(best2, won2, row, a2[j], start + j)
-                    best3, won3 = relax(best3, won3, row, a3[j], start + j)
+                for step in range(block):
+                    row, j = load(panel, step * width, top), np.uint64(start + step)
+                    best0, won0 = relax(best0, won0, row, a[i0, j], j)
+                    best1, won1 = relax(best1, won1, row, a[i1, j], j)
+                    best2, won2 = relax(best2, won2, row, a[i2, j], j)
+                    best3, won3 = relax(best3, won3, row, a[i3, j], j)
                 write(c, argmin, i0, column, best0, won0)
                 write(c, argmin, i1, column, best1, won1)
                 if _TILE_ROWS == 4:  # Otherwise the compiler drops the last two rows altogether.

@@ -11,7 +11,8 @@ from minsum.msp.vectors import PANEL_BYTES, Vector, load_some, panel_width, stor
 def new_panel(b: Array, depth: int) -> Array:
     """Room for `depth` packed rows, starting on a cache line."""
     room = np.empty((depth + 1) * panel_width(b), b.dtype)
-    return room[(PANEL_BYTES - np.int64(room.ctypes.data % PANEL_BYTES)) // b.itemsize :]
+    start = (PANEL_BYTES - np.int64(room.ctypes.data % PANEL_BYTES)) // b.itemsize
+    return room[start : start + depth * panel_width(b)]
 
 
 @inline

@@ -14,10 +14,12 @@ import numpy as np
 
 from minsum.jit import Array, inline, kernel
 from minsum.msp.dense import multiply as multiply_dense
+from minsum.msp.dense import seconds as dense_seconds
 from minsum.msp.operands import Product
 from minsum.msp.panels import new_panel, pack, write
-from minsum.msp.shortlists import GROUP, Shortlists, build, rounded_down
+from minsum.msp.shortlists import GROUP, Shortlists, build
 from minsum.msp.vectors import (
+    PANEL_BYTES,
     Vector,
     add,
     count_bits,
@@ -32,7 +34,9 @@ from minsum.msp.vectors import (
     no_winners,
     panel_of,
     panel_width,
+    prefetch,
     relax,
+    rounded_down,
     store,
     store_some,
     subtract,
@@ -40,7 +44,7 @@ from minsum.msp.vectors import (
 from minsum.parallel import run
 from minsum.tickets import stopped, tasks
 
-_TASK_ROWS = 512
+_LEAST_TASKS = 12  # Few panels are split by rows, to share them among threads.
 _OPENING_GROUPS = 2  # Groups streamed ahead of the scan, where scanning has proved the cheaper way.
 
 
@@ -49,20 +53,23 @@ class _Bounds(NamedTuple):
     floors: Array  # [panel, j]
 
 
-def multiply(product: Product) -> int:
+def multiply(product: Product, levels: Array | None = None) -> int:
+    """`levels` saves working out `column_levels` of A again."""
     if not product.shiftable:
         return multiply_dense(product)
+    levels = column_levels(product.a) if levels is None else levels
     a, b, cancel = product.a, product.b, product.cancel
-    panels = -(-b.shape[1] // panel_width(b))
-    bounds = _Bounds(np.empty(panels * panel_width(b), b.dtype), np.empty((panels, len(b)), b.dtype))
-    run(_bound_panels, b, _column_levels(a), bounds, seconds=1e-10 * b.nbytes, cancel=cancel)
+    width = PANEL_BYTES // b.itemsize
+    panels = -(-b.shape[1] // width)
+    bounds = _Bounds(np.empty(panels * width, b.dtype), np.empty((panels, len(b)), b.dtype))
+    run(_bound_panels, b, levels, bounds, seconds=1e-10 * b.nbytes, cancel=cancel)
     lists = build(a, bounds.floors.min(axis=0), cancel)
     operands = a, b, product.c, product.argmin, bounds, lists
-    return run(_stream, *operands, seconds=1e-12 * product.sums * b.itemsize, cancel=cancel)
+    return run(_stream, *operands, seconds=dense_seconds(product), cancel=cancel)
 
 
 @kernel
-def _column_levels(a: Array) -> Array:
+def column_levels(a: Array) -> Array:
     """Roughly how low each column of A gets, with the rows shifted to start at zero.
 
     Moving these levels into B makes the bases tight. Any finite values would be right, so a
@@ -128,41 +135,70 @@ def _scan(
     return best, winners, streamed
 
 
+@inline
+def _fetch_ahead(lists: Shortlists, c: Array, i: int, column: int) -> None:
+    """Each row reads too little of its list for the processor to see the pattern by itself."""
+    room = lists.indices.shape[1]
+    for at in range(i * room, i * room + room // 2, 8):
+        prefetch(lists.indices, at)
+        prefetch(lists.entries, at)
+    prefetch(lists.rests, i * lists.rests.shape[1])
+    for at in range(0, panel_width(c), 64 // c.itemsize):
+        prefetch(c, i * c.shape[1] + column + at)
+
+
+@inline
+def _stream_rows(
+    ticket: Array,
+    a: Array,
+    c: Array,
+    argmin: Array | None,
+    rows: range,
+    column: int,
+    panel: Array,
+    bounds: _Bounds,
+    lists: Shortlists,
+) -> int:
+    """Work out some rows of one panel of C, and count the rows of B streamed."""
+    width, forbidden = panel_width(a), panel_of(a, np.inf)
+    bases, floors = load(bounds.bases, column, forbidden), bounds.floors[column // width]
+    streamed, scan_early = 0, False
+    for i in rows:
+        if i % 64 == 63 and stopped(ticket):
+            break
+        _fetch_ahead(lists, c, min(i + 1, len(a) - 1), column)
+        best, winners = forbidden, no_winners(argmin, forbidden)
+        indices, entries, rests = lists.indices[i], lists.entries[i], lists.rests[i]
+        groups = min(lists.groups[i], _OPENING_GROUPS) if scan_early else lists.groups[i]
+        settled = not groups and rests[0] == np.inf
+        for group in range(groups):
+            for at in range(GROUP):
+                rank = np.uint32(group * GROUP + at)
+                j = indices[rank]
+                best, winners = relax(best, winners, load(panel, j * width, best), entries[rank], j)
+            streamed += GROUP
+            settled = not less_bits(add(bases, rests[group + 1]), best)
+            if settled:
+                break
+        if not settled:
+            best, winners, scanned = _scan(a, i, floors, panel, bases, best, winners)
+            streamed += scanned
+            scan_early = not 0.75 * len(indices) < scanned < 0.4 * a.shape[1]
+        write(c, argmin, i, column, best, winners)
+    return streamed
+
+
 @kernel
 def _stream(
     ticket: Array, a: Array, b: Array, c: Array, argmin: Array | None, bounds: _Bounds, lists: Shortlists
 ) -> int:
-    width, forbidden = panel_width(b), panel_of(b, np.inf)
     panel = new_panel(b, len(b))
-    row_tasks = -(-len(a) // _TASK_ROWS)
-    additions, packed_column = 0, -1
-    for task in tasks(ticket, row_tasks * len(bounds.floors)):
-        column, first_row = task // row_tasks * width, task % row_tasks * _TASK_ROWS
-        if column != packed_column:
-            pack(b, 0, len(b), column, forbidden, panel)
-            packed_column = column
-        bases, floors = load(bounds.bases, column, forbidden), bounds.floors[task // row_tasks]
-        streamed, scan_early = 0, False
-        for i in range(first_row, min(first_row + _TASK_ROWS, len(a))):
-            if i % 64 == 63 and stopped(ticket):
-                break
-            best, winners = forbidden, no_winners(argmin, forbidden)
-            indices, entries, rests = lists.indices[i], lists.entries[i], lists.rests[i]
-            groups = min(lists.groups[i], _OPENING_GROUPS) if scan_early else lists.groups[i]
-            settled = not groups and rests[0] == np.inf
-            for group in range(groups):
-                for at in range(GROUP):
-                    rank = np.uint32(group * GROUP + at)
-                    j = indices[rank]
-                    best, winners = relax(best, winners, load(panel, j * width, best), entries[rank], j)
-                streamed += GROUP
-                settled = not less_bits(add(bases, rests[group + 1]), best)
-                if settled:
-                    break
-            if not settled:
-                best, winners, scanned = _scan(a, i, floors, panel, bases, best, winners)
-                streamed += scanned
-                scan_early = not 0.75 * len(indices) < scanned < 0.4 * len(b)
-            write(c, argmin, i, column, best, winners)
-        additions += streamed * min(width, b.shape[1] - column)
+    parts = -(-_LEAST_TASKS // len(bounds.floors))
+    additions = 0
+    for task in tasks(ticket, parts * len(bounds.floors)):
+        column, part = task // parts * panel_width(b), task % parts
+        pack(b, 0, len(b), column, panel_of(b, np.inf), panel)
+        rows = range(part * len(a) // parts, (part + 1) * len(a) // parts)
+        streamed = _stream_rows(ticket, a, c, argmin, rows, column, panel, bounds, lists)
+        additions += streamed * min(panel_width(b), b.shape[1] - column)
     return additions

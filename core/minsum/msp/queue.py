@@ -2,6 +2,9 @@
 
 The least priority never falls, so one cursor passes over the bins once and every step is O(1).
 Items in a bin come out in any order; to stay exact, an entry of C goes one bin later than it lies.
+
+Lists are chains of short arrays, since chasing a pointer for each item would miss the cache each
+time. A lowered item is not taken out of its old list, but skipped when that list's turn comes.
 """
 
 from typing import NamedTuple
@@ -10,52 +13,74 @@ import numpy as np
 
 from minsum.jit import Array, inline
 
-_BINS = 256  # More bins would save under 1% of the additions, and cost cache misses.
-_LINKS = np.dtype([("next", np.uint32), ("previous", np.uint32)])
+_SCALE = 64  # Finer bins would save under 2% of the additions.
+_BINS = _SCALE + 3  # Bin 0 stands for "not queued".
+_CHUNK = 64  # A chunk's first slot holds the end of the chunk under it, or the next free chunk.
+_CURSOR, _FREE, _UNUSED = 0, _BINS, _BINS + 1  # Kept beside the lists' ends.
 
 
 class Queue(NamedTuple):
-    links: Array  # Rings, each through the head of its bin. Heads come first, from 1; 0 is "unlinked".
-    cursor: Array
+    bins: Array  # The bin that each item is in now.
+    slots: Array
+    ends: Array  # One past the newest slot of each list; 0 for an empty list.
     first_result: int  # Items from this number on are entries of C.
 
 
-_HEADS = _BINS + 3
-
-
 def create(items: int, first_result: int) -> Queue:
-    links = np.zeros(_HEADS + items, _LINKS)
-    links["next"][:_HEADS] = links["previous"][:_HEADS] = np.arange(_HEADS)
-    return Queue(links, np.ones(1, np.uint32), first_result)
+    ends = np.zeros(_BINS + 2, np.uint32)
+    ends[_CURSOR], ends[_UNUSED] = 1, _CHUNK
+    slots = np.empty(min(2 * items + 2 * _BINS * _CHUNK, 2**32 - _CHUNK), np.uint32)
+    return Queue(np.zeros(items, np.uint8), slots, ends, first_result)
 
 
 @inline
-def _unlink(links: Array, node: int) -> None:
-    following, previous = links[node].next, links[node].previous
-    links[previous].next, links[following].previous = following, previous
+def _append(queue: Queue, item: int, number: int) -> None:
+    slots, ends = queue.slots, queue.ends
+    end = ends[number]
+    if end % _CHUNK == 0:
+        chunk = ends[_FREE]
+        if chunk:
+            ends[_FREE] = slots[chunk]
+        else:
+            chunk = ends[_UNUSED]
+            ends[_UNUSED] += _CHUNK
+        slots[chunk], end = end, np.uint32(chunk + 1)
+    slots[end], ends[number] = item, end + 1
 
 
 @inline
 def lower(queue: Queue, item: int, priority: float, share: float) -> None:
     """Insert `item`, or move it to a lower priority. `share` is that priority on a scale of 0 to 1."""
-    links, node = queue.links, np.uint32(_HEADS + item)
-    head = np.uint32(max(1 + int(share * _BINS) + (item >= queue.first_result), queue.cursor[0]))
-    _unlink(links, node)
-    following = links[head].next
-    links[node].next, links[node].previous = following, head
-    links[head].next = links[following].previous = node
+    ends = queue.ends
+    number = max(1 + int(share * _SCALE) + (item >= queue.first_result), np.int64(ends[_CURSOR]))
+    queue.bins[np.uint64(item)] = number
+    if ends[_UNUSED] + _CHUNK <= len(queue.slots):
+        _append(queue, item, number)
+        return
+    # Out of room: rebuild the lists without their stale slots, which are at least half of all.
+    for number in range(1, _BINS + 1):
+        ends[number] = 0
+    ends[_UNUSED] = _CHUNK
+    for item in range(len(queue.bins)):
+        if queue.bins[item]:
+            _append(queue, item, queue.bins[item])
 
 
 @inline
 def pop(queue: Queue) -> int:
     """Remove and return an item of the lowest bin; -1, ready for a new scale, if there is none."""
-    links = queue.links
-    while queue.cursor[0] < _HEADS:
-        head = queue.cursor[0]
-        node = links[head].next
-        if node != head:
-            _unlink(links, node)
-            return int(np.int64(node) - _HEADS)
-        queue.cursor[0] += 1
-    queue.cursor[0] = 1
+    slots, ends = queue.slots, queue.ends
+    while ends[_CURSOR] < _BINS:
+        number = ends[_CURSOR]
+        if not ends[number]:
+            ends[_CURSOR] += 1
+            continue
+        end = np.uint32(ends[number] - 1)
+        item, ends[number] = slots[end], end
+        if end % _CHUNK == 1:
+            ends[number], slots[end - 1], ends[_FREE] = slots[end - 1], ends[_FREE], end - 1
+        if queue.bins[item]:
+            queue.bins[item] = 0
+            return int(np.int64(item))
+    ends[_CURSOR] = 1
     return -1

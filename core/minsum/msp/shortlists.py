@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from minsum.jit import Array, inline, kernel
+from minsum.msp.panels import new_panel
 from minsum.msp.vectors import (
     Vector,
     add,
@@ -17,6 +18,7 @@ from minsum.msp.vectors import (
     minimum,
     panel_of,
     panel_width,
+    rounded_down,
     store,
 )
 from minsum.parallel import Cancel, run
@@ -50,14 +52,6 @@ def build(a: Array, floor: Array, cancel: Cancel | None) -> Shortlists:
 
 
 @inline
-def rounded_down(value: float, like: Array) -> float:
-    """A number no greater than the exact result of the one operation that gave `value`."""
-    real, step = like.dtype.type, 2 * np.finfo(like.dtype).eps
-    lowered: float = min(value * real(1 - step), value * real(1 + step))
-    return lowered
-
-
-@inline
 def _count_under(keys: Array, limit: Vector) -> int:
     count = 0
     for start in range(0, len(keys), panel_width(keys)):
@@ -80,73 +74,96 @@ def _find_span(keys: Array, least: float, span: float, room: int) -> float:
     return fits or overflows
 
 
+@inline
+def _write_keys(a: Array, i: int, floor: Array, keys: Array) -> float:
+    """Fill in the keys of a row, padded with +inf, and return the least."""
+    depth, forbidden = a.shape[1], panel_of(a, np.inf)
+    lowest = forbidden
+    for start in range(0, depth, panel_width(a)):
+        entries = load_some(a, i * depth + start, depth - start, forbidden)
+        sums = add(entries, load_some(floor, start, depth - start, forbidden))
+        store(keys, start, sums)
+        lowest = minimum(sums, lowest)
+    least: float = least_lane(lowest)
+    return least
+
+
+@inline
+def _choose(keys: Array, limit: float, room: int, chosen: Array) -> int:
+    """List the places of the keys under `limit`, and count them. Stops once they exceed the room."""
+    count, limits = 0, panel_of(keys, limit)
+    for start in range(0, len(keys), panel_width(keys)):
+        bits = less_bits(load(keys, start, limits), limits)
+        end = count + count_bits(bits)
+        while count < end:  # A group at a time, whatever is left: fewer branches to mispredict.
+            for at in range(GROUP):
+                chosen[np.uint32(count + at)] = start + lowest_bit(bits)
+                bits &= bits - 1
+            count += GROUP
+        count = end
+        if count > room:
+            break
+    return count
+
+
+@inline
+def _bucket_sort(keys: Array, chosen: Array, least: float, limit: float, room: Array, ordered: Array) -> None:
+    places, buckets = room[: _BUCKETS + 1], room[_BUCKETS + 1 :]
+    if not least < limit < np.inf:
+        limit = least
+        for at in range(len(chosen)):
+            limit = max(limit, keys[chosen[at]])
+    scale = min((_BUCKETS - 1) / np.float64(limit - least), 1e300)
+    for bucket in range(_BUCKETS + 1):
+        places[bucket] = 0
+    for at in range(len(chosen)):
+        buckets[at] = np.int32((keys[chosen[at]] - least) * scale)
+        places[buckets[at] + np.uint32(1)] += 1
+    for bucket in range(1, _BUCKETS):
+        places[bucket] += places[bucket - 1]
+    for at in range(len(chosen)):
+        ordered[places[buckets[at]]] = chosen[at]
+        places[buckets[at]] += 1
+
+
+@inline
+def _fill_row(
+    a: Array, i: int, floor: Array, lists: Shortlists, span: float, keys: Array, chosen: Array, spare: Array
+) -> float:
+    """List one row. `span` is what suited the row before, or zero; the one that suits this is returned."""
+    real, room = a.dtype.type, lists.indices.shape[1]
+    least, limit = _write_keys(a, i, floor, keys), real(np.inf)
+    if _count_under(keys, panel_of(a, limit)) > room:
+        for j in range(0 if span else min(a.shape[1], 2 * GROUP)):
+            if keys[j] < np.inf:
+                span = max(span, (keys[j] - least) * room / a.shape[1])
+        span = _find_span(keys, least, span or abs(least) + 1.0, room)
+        limit = real(least + span)
+    count = _choose(keys, limit, room, chosen)
+    if count > room:  # Ties: some of the least keys stay off the list.
+        count, limit = room, least
+
+    indices = lists.indices[i]
+    _bucket_sort(keys, chosen[:count], least, limit, spare, indices)
+    groups = lists.groups[i] = -(-count // GROUP)
+    for at in range(count, groups * GROUP):
+        indices[at] = indices[count - 1]
+    lists.rests[i, groups] = rounded_down(limit, a)
+    for group in range(groups - 1, -1, -1):
+        for at in range(GROUP):
+            rank = np.uint32(group * GROUP + at)
+            lists.entries[i, rank], limit = a[i, indices[rank]], min(limit, keys[indices[rank]])
+        lists.rests[i, group] = rounded_down(limit, a)
+    return span
+
+
 @kernel
 def _fill(ticket: Array, a: Array, floor: Array, lists: Shortlists) -> int:
-    """Select each row's smallest keys with vector compares, and bucket-sort them."""
-    depth, room, width = a.shape[1], lists.indices.shape[1], panel_width(a)
-    real, forbidden = a.dtype.type, panel_of(a, np.inf)
-    keys = np.empty(-(-depth // width) * width, a.dtype)
-    chosen, buckets = np.empty(room + width + GROUP, np.uint32), np.empty(room, np.uint32)
-    places = np.empty(_BUCKETS + 1, np.uint32)
+    room, width = lists.indices.shape[1], panel_width(a)
+    keys = new_panel(a, -(-a.shape[1] // width))
+    chosen, spare = np.empty(room + width + GROUP, np.uint32), np.empty(_BUCKETS + 1 + room, np.uint32)
     for task in tasks(ticket, -(-len(a) // _TASK_ROWS)):
         span = 0.0
         for i in range(task * _TASK_ROWS, min((task + 1) * _TASK_ROWS, len(a))):
-            lowest = forbidden
-            for start in range(0, depth, width):
-                entries = load_some(a, i * depth + start, depth - start, forbidden)
-                sums = add(entries, load_some(floor, start, depth - start, forbidden))
-                store(keys, start, sums)
-                lowest = minimum(sums, lowest)
-            least = least_lane(lowest)
-
-            limit = real(np.inf)
-            if _count_under(keys, forbidden) > room:
-                if not span:  # Later rows start from the span of the row before.
-                    for j in range(min(depth, 2 * GROUP)):
-                        if keys[j] < np.inf:
-                            span = max(span, (keys[j] - least) * room / depth)
-                span = _find_span(keys, least, span or abs(least) + 1.0, room)
-                limit = real(least + span)
-
-            count, limits = 0, panel_of(a, limit)
-            for start in range(0, depth, width):
-                bits = less_bits(load(keys, start, limits), limits)
-                end = count + count_bits(bits)
-                while count < end:  # A group at a time, whatever is left: fewer branches to mispredict.
-                    for at in range(GROUP):
-                        chosen[np.uint32(count + at)] = start + lowest_bit(bits)
-                        bits &= bits - 1
-                    count += GROUP
-                count = end
-                if count > room:  # Ties: some of the least keys stay off the list.
-                    count, limit = room, least
-                    break
-
-            highest = limit
-            if not least < limit < np.inf:
-                highest = least
-                for at in range(count):
-                    highest = max(highest, keys[chosen[at]])
-            scale = min((_BUCKETS - 1) / np.float64(highest - least), 1e300)
-            places[:] = 0
-            for at in range(count):
-                buckets[at] = np.uint32((keys[chosen[at]] - least) * scale)
-                places[buckets[at] + np.uint32(1)] += 1
-            for bucket in range(1, _BUCKETS):
-                places[bucket] += places[bucket - 1]
-            indices, listed = lists.indices[i], lists.entries[i]
-            for at in range(count):
-                rank = places[buckets[at]]
-                places[buckets[at]] += 1
-                indices[rank], listed[rank] = chosen[at], a[i, chosen[at]]
-            groups = lists.groups[i] = -(-count // GROUP)
-            for at in range(count, groups * GROUP):
-                indices[at], listed[at] = indices[count - 1], listed[count - 1]
-
-            rest = limit
-            lists.rests[i, groups] = rounded_down(rest, a)
-            for group in range(groups - 1, -1, -1):
-                for at in range(GROUP):
-                    rest = min(rest, keys[indices[np.uint32(group * GROUP + at)]])
-                lists.rests[i, group] = rounded_down(rest, a)
+            span = _fill_row(a, i, floor, lists, span, keys, chosen, spare)
     return 0

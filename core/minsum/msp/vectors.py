@@ -7,6 +7,7 @@ Offsets count elements from the start of a C-contiguous array, and are not check
 from collections.abc import Callable
 from typing import Any
 
+import numpy as np
 from llvmlite import binding, ir
 from numba import config, types
 from numba.core import cgutils
@@ -22,6 +23,7 @@ _FEATURES = (
 STRIP_BYTES = 64 if "+avx512f" in _FEATURES else 32 if "+avx" in _FEATURES else 16
 PANEL_BYTES = 4 * STRIP_BYTES
 REGISTERS = 32 if "+avx512f" in _FEATURES or binding.get_process_triple().startswith(("aarch", "arm64")) else 16
+_MIN_SHARES_ADDERS = (config.CPU_NAME or binding.get_host_cpu_name()) == "znver5" and "+fma" in _FEATURES
 
 _INT32, _INT64 = ir.IntType(32), ir.IntType(64)
 
@@ -29,6 +31,7 @@ _INT32, _INT64 = ir.IntType(32), ir.IntType(64)
 class _Lanes(types.Type):  # type: ignore[misc]
     def __init__(self, dtype: Any, count: int) -> None:
         self.dtype, self.count = dtype, count
+        self.suffix = f"v{count}{'f' if isinstance(dtype, types.Float) else 'i'}{dtype.bitwidth}"
         super().__init__(f"Lanes({dtype} x {count})")
 
 
@@ -58,10 +61,8 @@ def _address(context: Any, builder: Any, signature: Any, args: Any) -> Any:
     return builder.gep(context.make_array(signature.args[0])(context, builder, args[0]).data, [args[1]])
 
 
-def _call_masked(builder: Any, verb: str, lanes: _Lanes, result: Any, *args: Any) -> Any:
-    element = f"{'f' if isinstance(lanes.dtype, types.Float) else 'i'}{lanes.dtype.bitwidth}"
+def _call(builder: Any, name: str, result: Any, *args: Any) -> Any:
     kind = ir.FunctionType(result, [arg.type for arg in args])
-    name = f"llvm.masked.{verb}.v{lanes.count}{element}.p0"
     return builder.call(cgutils.get_or_insert_function(builder.module, kind, name), args)
 
 
@@ -82,9 +83,18 @@ panel_of = _filler(PANEL_BYTES)  # (array, value): a panel of the array's type, 
 strip_of = _filler(STRIP_BYTES)
 
 
-@inline
-def panel_width(array: Array) -> int:
-    return PANEL_BYTES // array.itemsize
+@_operation
+def panel_width(_: Any, array: Any) -> Any:
+    return types.int64(array), lambda *_: _INT64(8 * PANEL_BYTES // array.dtype.bitwidth)
+
+
+@_operation
+def prefetch(_: Any, array: Any, offset: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> None:
+        address = builder.bitcast(_address(context, builder, signature, args), cgutils.voidptr_t)
+        _call(builder, "llvm.prefetch.p0", ir.VoidType(), address, _INT32(0), _INT32(3), _INT32(1))
+
+    return types.none(array, types.int64), generate
 
 
 @_operation
@@ -113,7 +123,7 @@ def store(_: Any, array: Any, offset: Any, vector: Any) -> Any:
 def _load_masked(_: Any, array: Any, offset: Any, count: Any, rest: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         address, mask = _address(context, builder, signature, args), _first_lanes(builder, rest, args[2])
-        return _call_masked(builder, "load", rest, args[3].type, address, _INT32(1), mask, args[3])
+        return _call(builder, f"llvm.masked.load.{rest.suffix}.p0", args[3].type, address, _INT32(1), mask, args[3])
 
     return rest(array, types.int64, types.int64, rest), generate
 
@@ -122,7 +132,7 @@ def _load_masked(_: Any, array: Any, offset: Any, count: Any, rest: Any) -> Any:
 def _store_masked(_: Any, array: Any, offset: Any, count: Any, vector: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> None:
         address, mask = _address(context, builder, signature, args), _first_lanes(builder, vector, args[2])
-        _call_masked(builder, "store", vector, ir.VoidType(), args[3], address, _INT32(1), mask)
+        _call(builder, f"llvm.masked.store.{vector.suffix}.p0", ir.VoidType(), args[3], address, _INT32(1), mask)
 
     return types.none(array, types.int64, types.int64, vector), generate
 
@@ -160,8 +170,24 @@ def _lanewise(combine: Callable[[Any, _Lanes, Any, Any], Any]) -> Callable[..., 
     return _operation(define)
 
 
-add = _lanewise(lambda do, lanes, x, y: (do.fadd if isinstance(lanes.dtype, types.Float) else do.add)(x, y))
+def _add(builder: Any, lanes: _Lanes, x: Any, y: Any) -> Any:
+    return (builder.fadd if isinstance(lanes.dtype, types.Float) else builder.add)(x, y)
+
+
+def _add_beside_min(builder: Any, lanes: _Lanes, x: Any, y: Any) -> Any:
+    """x + y, as x * 1 + y where that frees the units that take minima. The bits are the same."""
+    if not _MIN_SHARES_ADDERS or not isinstance(lanes.dtype, types.Float):
+        return _add(builder, lanes, x, y)
+    real = x.type.element
+    hidden_one = builder.asm(ir.FunctionType(real, [real]), "", "=x,0", [real(1)], side_effect=False)
+    hidden_one.attributes.add("readnone")
+    return _call(builder, f"llvm.fma.{lanes.suffix}", x.type, x, _broadcast(builder, hidden_one, lanes.count), y)
+
+
+add = _lanewise(_add)
+_add_before_min = _lanewise(_add_beside_min)
 subtract = _lanewise(lambda do, _, x, y: do.fsub(x, y))
+divide = _lanewise(lambda do, _, x, y: do.fdiv(x, y))
 # Both keep their second argument where the first is NaN.
 minimum = _lanewise(lambda do, lanes, x, y: do.select(_less(do, lanes, x, y), x, y))
 maximum = _lanewise(lambda do, lanes, x, y: do.select(_less(do, lanes, y, x), x, y))
@@ -229,7 +255,15 @@ def _note_winner(_: Any, winners: Any, sums: Any, best: Any, index: Any) -> Any:
 
 
 @inline
+def rounded_down(value: float, like: Array) -> float:
+    """A number no greater than the exact result of the one operation, in `like`'s type, that gave `value`."""
+    real, step = like.dtype.type, 2 * np.finfo(like.dtype).eps
+    lowered: float = min(value * real(1 - step), value * real(1 + step))
+    return lowered
+
+
+@inline
 def relax(best: Vector, winners: Vector, row: Vector, entry: float, index: int) -> tuple[Vector, Vector]:
     """Add-then-min: the step of every vector kernel. Lanes that improve get `index` as their winner."""
-    sums = add(row, entry)
+    sums = _add_before_min(row, entry)
     return minimum(sums, best), _note_winner(winners, sums, best, index)

@@ -1,0 +1,114 @@
+"""A sum of costs over discrete variables, and what a solver says about it."""
+
+import math
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from minsum.errors import InputError
+from minsum.jit import Array
+from minsum.msp.operands import as_numbers, require_costs
+
+MOST_STATES = 1 << 28
+
+
+class Tables(NamedTuple):
+    """A batch of factors of one shape: factor f costs `costs[f][labels[scopes[f]]]`."""
+
+    scopes: Array
+    costs: Array
+
+
+@dataclass(frozen=True)
+class Solution:
+    labels: Array
+    energy: float  # Of `labels`; +inf if they break a hard rule.
+    bound: float  # No labelling has a lower energy.
+    optimal: bool
+    additions: int = 0  # Sums formed on the way.
+
+    @property
+    def feasible(self) -> bool:
+        return self.energy < math.inf
+
+
+def as_indices(values: ArrayLike, name: str) -> Array:
+    array = as_numbers(values, name)
+    if array.size and array.dtype.kind == "f":
+        raise InputError(f"{name} must be whole numbers.")
+    return array.astype(np.int64)
+
+
+class Model:
+    """Variables 0, 1, ..., each taking a label from 0 to its domain size less one.
+
+    Every `add_` method takes one factor, or arrays of variables for a batch of them, whose costs
+    are then stacked along a first axis or shared. Factors on the same variables add up. Float
+    arrays are not copied, so leave them unchanged while the model is in use.
+    """
+
+    def __init__(self, domains: ArrayLike) -> None:
+        self.domains = as_indices(domains, "Domain sizes")
+        if self.domains.ndim != 1 or (self.domains < 1).any():
+            raise InputError("A model needs a list of domain sizes, one for each variable and each at least 1.")
+        if self.domains.sum(dtype=np.float64) > MOST_STATES:
+            raise InputError(f"A model may have up to {MOST_STATES:,} states in all.")
+        self.tables: list[Tables] = []
+
+    def __len__(self) -> int:
+        return len(self.domains)
+
+    @property
+    def dtype(self) -> np.dtype[Any]:
+        """float32 if all costs are, else float64."""
+        return np.result_type(np.float32, *{batch.costs.dtype for batch in self.tables})
+
+    def add_unary(self, variable: ArrayLike, costs: ArrayLike) -> None:
+        """`costs[x]` is paid when the variable has label x."""
+        self.add_table(as_indices(variable, "Variables")[..., None], costs)
+
+    def add_pairwise(self, first: ArrayLike, second: ArrayLike, costs: ArrayLike) -> None:
+        """`costs[x, y]` is paid when `first` has label x and `second` has label y."""
+        if np.shape(first) != np.shape(second):
+            raise InputError("A batch of pairs needs as many first variables as second ones.")
+        self.add_table(np.stack([first, second], axis=-1), costs)
+
+    def add_table(self, variables: ArrayLike, costs: ArrayLike, *, check: bool = True) -> None:
+        """`costs` has an axis for each variable. `check=False` skips the search for NaN and -inf."""
+        scopes, table = self._scopes(variables), as_numbers(costs, "Costs")
+        if not len(scopes):
+            return
+        shape = tuple(self.domains[scopes[0]].tolist())
+        if (self.domains[scopes] != shape).any():
+            raise InputError("The factors of one batch must have the same domain sizes.")
+        if table.shape not in (shape, (len(scopes), *shape)):
+            raise InputError(f"Costs on variables {scopes[0].tolist()} need shape {shape}, not {table.shape}.")
+        if table.dtype not in (np.float32, np.float64):
+            if table.dtype.kind in "iu" and max(int(table.max()), -int(table.min())) > 2**53:
+                raise InputError("Integer costs may be up to 2**53 in size. Use +inf to forbid a label.")
+            table = table.astype(np.float64)
+        if check:
+            require_costs(table, "The table")
+        if table.shape == shape:
+            table = np.broadcast_to(table, (len(scopes), *shape))
+        self.tables.append(Tables(scopes, table))
+
+    def energy(self, labels: ArrayLike) -> float:
+        """The sum of all costs, in float64 and apart from any solver."""
+        chosen = as_indices(labels, "Labels")
+        if chosen.shape != self.domains.shape or ((chosen < 0) | (chosen >= self.domains)).any():
+            raise InputError(f"Expected {len(self)} labels, each within its variable's domain.")
+        paid = (costs[np.arange(len(scopes)), *chosen[scopes].T] for scopes, costs in self.tables)
+        return sum((float(each.sum(dtype=np.float64)) for each in paid), 0.0)
+
+    def _scopes(self, variables: ArrayLike) -> Array:
+        scopes = np.atleast_2d(as_indices(variables, "Variables"))
+        if scopes.ndim != 2 or not scopes.shape[1]:
+            raise InputError("Give a factor's variables as a list, and a batch's as a list of such lists.")
+        if scopes.size and (scopes.min() < 0 or scopes.max() >= len(self)):
+            raise InputError(f"Variables are numbered from 0 to {len(self) - 1}.")
+        if not np.diff(np.sort(scopes), axis=1).all():
+            raise InputError("A factor cannot name the same variable twice.")
+        return scopes

@@ -1,0 +1,95 @@
+"""Times every product method on one model, side by side."""
+
+import math
+import time
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from minsum.inference.model import Model
+from minsum.inference.solve import Solver
+from minsum.msp import METHODS
+from minsum.msp.dispatch import min_sum_product
+from minsum.parallel import Cancel
+
+
+@dataclass(frozen=True)
+class Timing:
+    method: str
+    discard: bool
+    seconds: float
+    additions: int
+    whole: bool  # A whole solve, and not only the first products.
+    agrees: bool | None  # With `naive`; None while there is nothing to compare with.
+    speedup: float  # Over `naive`. For a whole solve against a part of `naive`'s, a lower bound.
+
+
+@dataclass(frozen=True)
+class Standings:
+    timings: tuple[Timing, ...]  # One for each of METHODS, then "auto" with discarding.
+    products: int  # How many products each method has computed.
+    final: bool
+
+    @property
+    def whole(self) -> bool:
+        return all(timing.whole for timing in self.timings)
+
+
+class _Runner:
+    def __init__(self, model: Model, method: str, discard: bool, cancel: Cancel | None) -> None:
+        self.method, self.discard = method, discard
+        self.solver = Solver(model, method, discard, cancel)
+        self.seconds = 0.0
+        self.agrees: bool | None = True
+
+    def step(self) -> None:
+        start = time.perf_counter()
+        self.solver.step()
+        self.seconds += time.perf_counter() - start
+
+    def finish(self) -> float:
+        while self.solver.solution is None:
+            self.step()
+        return self.solver.solution.energy
+
+    def timing(self, baseline: float) -> Timing:
+        whole = self.solver.solution is not None
+        speedup = baseline / self.seconds
+        return Timing(self.method, self.discard, self.seconds, self.solver.additions, whole, self.agrees, speedup)
+
+
+def compile_method(method: str, dtype: np.dtype[np.floating]) -> None:
+    """Make sure that a later product by this method spends no time on compiling."""
+    tiny = np.ones((2, 2), dtype)
+    min_sum_product(tiny, tiny, method)
+
+
+def race(model: Model, *, budget: float = 5.0, cancel: Cancel | None = None) -> Iterator[Standings]:
+    """Solve the model afresh with every method in step, and yield the standings after each product.
+
+    Stops at the last product that fits into `budget` seconds, so all methods have always done the
+    same work. "auto" with discarding has no such steps, and is always timed on the whole solve.
+    """
+    for method in METHODS:
+        compile_method(method, model.dtype)
+    _Runner(model, "auto", True, cancel).finish()  # Compiles whatever else this model needs.
+
+    discarding = _Runner(model, "auto", True, cancel)
+    energy = discarding.finish()
+    discarding.agrees = None
+    runners = [_Runner(model, method, False, cancel) for method in METHODS]
+    naive, products, final = runners[0], 0, False
+    while not final:
+        for runner in runners:
+            runner.step()
+            runner.agrees = runner.agrees and np.array_equal(runner.solver.product, naive.solver.product)
+        products += naive.solver.product.size > 0
+        spent = sum(runner.seconds for runner in runners)
+        final = naive.solver.solution is not None or spent * (products + 1) / products > budget
+        timings = [runner.timing(naive.seconds) for runner in runners]
+        if final:
+            # Past the budget, "auto" goes on alone and untimed, to check the discarding against.
+            reference = (naive if naive.solver.solution else runners[-1]).finish()
+            discarding.agrees = math.isclose(energy, reference, rel_tol=16 * np.finfo(model.dtype).eps)
+        yield Standings((*timings, discarding.timing(naive.seconds)), products, final)

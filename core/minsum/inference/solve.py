@@ -1,0 +1,57 @@
+"""The public entry to inference."""
+
+import numpy as np
+
+from minsum.errors import require_choice
+from minsum.inference.elimination import Steps, eliminate, graph_of
+from minsum.inference.model import Model, Solution
+from minsum.inference.ring import as_ring, finish, surviving_states
+from minsum.jit import Array
+from minsum.msp import METHODS
+from minsum.msp.dispatch import min_sum_product
+from minsum.parallel import Cancel
+
+
+class Solver:
+    """An exact solve that advances one product at a time."""
+
+    def __init__(self, model: Model, method: str, discard: bool, cancel: Cancel | None) -> None:
+        require_choice("method", method, METHODS)
+        self.additions = 0
+        self.product: Array = np.empty((0, 0))  # The latest.
+        self.solution: Solution | None = None
+        self._model, self._method, self._cancel = model, method, cancel
+        self._steps = self._plan(discard and method == "auto")
+        self._operands: tuple[Array, Array] | None = None
+
+    def _plan(self, discard: bool) -> Steps:
+        ring = as_ring(self._model) if discard else None
+        if ring is None:
+            return (yield from eliminate(graph_of(self._model), self._model.domains * 0))
+        alive, self.additions = surviving_states(ring, self._cancel)
+        return (yield from finish(ring, alive))
+
+    def step(self) -> None:
+        """Compute the next product; after the last, set `solution`."""
+        try:
+            a, b = self._operands or next(self._steps)
+            self.product, additions = min_sum_product(
+                a, b, self._method, return_additions=True, cancel=self._cancel
+            )
+            self.additions += additions
+            self._operands = self._steps.send(self.product)
+        except StopIteration as finished:
+            energy = self._model.energy(finished.value)
+            self.solution = Solution(finished.value, energy, energy, energy < np.inf, self.additions)
+
+
+def solve(model: Model, method: str = "auto", *, discard: bool = True, cancel: Cancel | None = None) -> Solution:
+    """The labels of least energy, for a pairwise model of tree-width 2 or less.
+
+    Each message is one min-sum product by `method`. Unless `discard` is off, "auto" first drops the
+    states of a cycle that bounds rule out. If every labelling is forbidden, the energy is +inf.
+    """
+    solver = Solver(model, method, discard, cancel)
+    while solver.solution is None:
+        solver.step()
+    return solver.solution
