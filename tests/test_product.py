@@ -171,7 +171,7 @@ def test_cancel_stops_a_running_product(method):
     cancel = minsum.Cancel()
 
     def cancel_inside_a_kernel():
-        while not cancel._tickets:
+        while not cancel._stoppers:
             time.sleep(0.001)
         cancel.set()
 

@@ -1,0 +1,1 @@
+"""The `minsum` command and its window."""

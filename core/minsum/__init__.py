@@ -7,15 +7,16 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from minsum.cancel import Cancel
     from minsum.errors import Cancelled, InputError, MinSumError
     from minsum.inference.model import Model, Solution
     from minsum.inference.race import race
     from minsum.inference.solve import solve
     from minsum.msp import METHODS
     from minsum.msp.dispatch import min_sum_product
-    from minsum.parallel import Cancel, set_threads
+    from minsum.parallel import set_threads
     from minsum.segmentation.photo import Photo
-    from minsum.segmentation.snake import Snake, fit_snake
+    from minsum.segmentation.snake import Snake, SnakeProblem, fit_snake
 
 __all__ = [
     "METHODS",
@@ -26,6 +27,7 @@ __all__ = [
     "Model",
     "Photo",
     "Snake",
+    "SnakeProblem",
     "Solution",
     "fit_snake",
     "min_sum_product",
@@ -35,15 +37,16 @@ __all__ = [
 ]
 
 _HOMES = {
+    "cancel": ("Cancel",),
     "errors": ("Cancelled", "InputError", "MinSumError"),
     "inference.model": ("Model", "Solution"),
     "inference.race": ("race",),
     "inference.solve": ("solve",),
     "msp": ("METHODS",),
     "msp.dispatch": ("min_sum_product",),
-    "parallel": ("Cancel", "set_threads"),
+    "parallel": ("set_threads",),
     "segmentation.photo": ("Photo",),
-    "segmentation.snake": ("Snake", "fit_snake"),
+    "segmentation.snake": ("Snake", "SnakeProblem", "fit_snake"),
 }
 
 

@@ -16,13 +16,16 @@ from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
+import numpy as np
 from numba.core import caching
 from numba.extending import register_jitable
-from numpy.typing import NDArray
 from platformdirs import user_cache_path
 
-Array = NDArray[Any]
 _Function = TypeVar("_Function", bound=Callable[..., Any])
+
+# Casts for indices: numba checks a signed one for wrapping round, which stops loops from vectorising.
+index32 = cast(Callable[[Any], int], np.uint32)
+index64 = cast(Callable[[Any], int], np.uint64)
 
 _PACKAGE = Path(__file__).parent
 _IMPORT = re.compile(rb"^from minsum\.([\w.]+) import", re.MULTILINE)

@@ -10,36 +10,18 @@ import threading
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextvars import copy_context
+from functools import partial
 from typing import Any
 
 import numpy as np
 
-from minsum.errors import Cancelled, InputError
-from minsum.jit import Array
+from minsum.arrays import Array
+from minsum.cancel import Cancel
+from minsum.errors import InputError
 from minsum.tickets import STOP
 
 _WORTH_SHARING = 150e-6  # Seconds. Waking a helper costs about a third of this.
 _WORTH_WATCHING = 0.2  # Seconds. Longer work leaves the main thread free to notice Ctrl+C.
-
-
-class Cancel:
-    """Pass one as `cancel=`, and call `set()` from any thread to make that call raise Cancelled."""
-
-    def __init__(self) -> None:
-        self._is_set = False
-        self._tickets: dict[int, Array] = {}
-
-    def set(self) -> None:
-        self._is_set = True
-        for ticket in self._tickets.copy().values():
-            ticket[0] = STOP
-
-    def is_set(self) -> bool:
-        return self._is_set
-
-    def check(self) -> None:
-        if self._is_set:
-            raise Cancelled("The work was cancelled.")
 
 
 def _usable_cores() -> int:
@@ -69,9 +51,7 @@ def set_threads(count: int) -> int:
     return previous
 
 
-def run(
-    kernel: Callable[..., int], *args: Any, seconds: float, cancel: Cancel | None, serial: bool = False
-) -> int:
+def run(kernel: Callable[..., int], *args: Any, seconds: float, cancel: Cancel | None, serial: bool = False) -> int:
     """Run `kernel(ticket, *args)` on as many threads as pay off, and add up what they return.
 
     `seconds` is a rough guess of the time on one core.
@@ -79,26 +59,18 @@ def run(
     ticket = np.zeros(1, np.int64)
     if cancel is None:
         return _share(kernel, ticket, args, seconds, serial)
-    cancel._tickets[id(ticket)] = ticket
-    try:
-        cancel.check()
+    with cancel.also(partial(ticket.fill, STOP)):
         total = _share(kernel, ticket, args, seconds, serial)
-        cancel.check()
-        return total
-    finally:
-        del cancel._tickets[id(ticket)]
+    cancel.check()
+    return total
 
 
-def _share(
-    kernel: Callable[..., int], ticket: Array, args: tuple[Any, ...], seconds: float, serial: bool
-) -> int:
+def _share(kernel: Callable[..., int], ticket: Array, args: tuple[Any, ...], seconds: float, serial: bool) -> int:
     if seconds < _WORTH_SHARING:
         return kernel(ticket, *args)
     threads = 1 if serial else min(_threads, 1 + int(seconds / _WORTH_SHARING))
     watching = seconds > _WORTH_WATCHING and threading.current_thread() is threading.main_thread()
-    helpers = [
-        _pool.submit(copy_context().run, kernel, ticket, *args) for _ in range(threads - (not watching))
-    ]
+    helpers = [_pool.submit(copy_context().run, kernel, ticket, *args) for _ in range(threads - (not watching))]
     try:
         if watching:
             return sum(helper.result() for helper in helpers)

@@ -8,7 +8,7 @@ from numba import types
 from numba.core.imputils import RefType, iternext_impl
 from numba.extending import intrinsic, lower_builtin, models, register_model
 
-from minsum.jit import Array
+from minsum.arrays import Array
 
 STOP = 1 << 60  # Written to the counter to cancel.
 _INT64 = ir.IntType(64)
@@ -19,7 +19,7 @@ class _Tasks(types.SimpleIteratorType):  # type: ignore[misc]
         super().__init__("Tasks", types.int64)
 
 
-@register_model(_Tasks)  # type: ignore[untyped-decorator]
+@register_model(_Tasks)
 class _TasksModel(models.StructModel):  # type: ignore[misc]
     def __init__(self, manager: Any, kind: _Tasks) -> None:
         super().__init__(manager, kind, [("counter", types.CPointer(types.int64)), ("count", types.int64)])

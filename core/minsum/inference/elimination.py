@@ -12,9 +12,9 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from minsum.arrays import Array
 from minsum.errors import InputError
 from minsum.inference.model import Model
-from minsum.jit import Array
 
 # Yields (A, B), is sent their product, and returns the labels.
 Steps = Generator[tuple[Array, Array], Array, Array]

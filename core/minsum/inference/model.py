@@ -7,9 +7,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
+from minsum.arrays import Array, as_indices, as_numbers, require_costs
 from minsum.errors import InputError
-from minsum.jit import Array
-from minsum.msp.operands import as_numbers, require_costs
 
 MOST_STATES = 1 << 28
 
@@ -32,13 +31,6 @@ class Solution:
     @property
     def feasible(self) -> bool:
         return self.energy < math.inf
-
-
-def as_indices(values: ArrayLike, name: str) -> Array:
-    array = as_numbers(values, name)
-    if array.size and array.dtype.kind == "f":
-        raise InputError(f"{name} must be whole numbers.")
-    return array.astype(np.int64)
 
 
 class Model:

@@ -7,11 +7,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from minsum.cancel import Cancel
 from minsum.inference.model import Model
 from minsum.inference.solve import Solver
 from minsum.msp import METHODS
 from minsum.msp.dispatch import min_sum_product
-from minsum.parallel import Cancel
 
 
 @dataclass(frozen=True)

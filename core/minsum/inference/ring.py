@@ -11,11 +11,13 @@ from typing import NamedTuple
 
 import numpy as np
 
+from minsum.arrays import Array
+from minsum.cancel import Cancel
 from minsum.inference.elimination import Graph, Steps, eliminate
 from minsum.inference.model import Model
-from minsum.jit import Array, inline, kernel
+from minsum.jit import inline, kernel
 from minsum.msp.vectors import add, lane_count, load, load_some, minimum, rounded_down, store, strip_of
-from minsum.parallel import Cancel, run
+from minsum.parallel import run
 from minsum.tickets import stopped
 
 _WARM_UP = 12  # Steps after which a message has all but forgotten where it began.
@@ -70,7 +72,8 @@ def _walk_cycle(model: Model) -> list[tuple[int, Array]] | None:
                 around[first][second], around[second][first] = costs, costs.T
     if any(len(tables) != 2 for tables in around):
         return None
-    path, variable = [], 0
+    path: list[tuple[int, Array]] = []
+    variable = 0
     while not path or variable != 0:
         following, table = around[variable].popitem()
         del around[following][variable]

@@ -2,14 +2,14 @@
 
 import numpy as np
 
+from minsum.arrays import Array
+from minsum.cancel import Cancel
 from minsum.errors import require_choice
 from minsum.inference.elimination import Steps, eliminate, graph_of
 from minsum.inference.model import Model, Solution
 from minsum.inference.ring import as_ring, finish, surviving_states
-from minsum.jit import Array
 from minsum.msp import METHODS
 from minsum.msp.dispatch import min_sum_product
-from minsum.parallel import Cancel
 
 
 class Solver:
@@ -35,9 +35,7 @@ class Solver:
         """Compute the next product; after the last, set `solution`."""
         try:
             a, b = self._operands or next(self._steps)
-            self.product, additions = min_sum_product(
-                a, b, self._method, return_additions=True, cancel=self._cancel
-            )
+            self.product, additions = min_sum_product(a, b, self._method, return_additions=True, cancel=self._cancel)
             self.additions += additions
             self._operands = self._steps.send(self.product)
         except StopIteration as finished:

@@ -7,16 +7,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from numba.extending import overload
 
-from minsum.jit import Array, inline, lean_kernel
-from minsum.msp.bounds import (
-    LAST_THRESHOLD,
-    Shifts,
-    a_priority,
-    b_priority,
-    c_priority,
-    next_threshold,
-    start,
-)
+from minsum.arrays import Array
+from minsum.jit import index32, inline, lean_kernel
+from minsum.msp.bounds import LAST_THRESHOLD, Shifts, a_priority, b_priority, c_priority, next_threshold, start
 from minsum.msp.heap import Heap
 from minsum.msp.heap import create as create_heap
 from minsum.msp.heap import lower as lower_in_heap
@@ -93,7 +86,9 @@ def _multiply(product: Product, queue: Heap | Queue) -> int:
     )
     improved = np.empty(max(product.c.shape) + 1, np.uint32)
     search = _Search(product.a, product.b, product.c, shifts, rows, columns, improved, product.c.reshape(-1))
-    run_serially = partial(run, seconds=2e-7 * product.c.size + 1e-10 * product.sums, cancel=product.cancel, serial=True)
+    run_serially = partial(
+        run, seconds=2e-7 * product.c.size + 1e-10 * product.sums, cancel=product.cancel, serial=True
+    )
     reached, additions = -1.0, 0
     while rows.unsettled.any() and reached < LAST_THRESHOLD:
         horizon, sampled = next_threshold(product, shifts, rows.unsettled, columns.unsettled, max(reached, 0.0))
@@ -127,9 +122,9 @@ def _combine(
     own.counts[j] += 1
     changes = 0
     for at in range(partners.counts[j]):
-        place = np.uint32(line * own.stride + partners.lines[j, at] * partners.stride)
+        place = index32(line * own.stride + partners.lines[j, at] * partners.stride)
         total, known = entry + partners.entries[j, at], results[place]
-        results[place], improved[np.uint32(changes)] = min(total, known), place
+        results[place], improved[index32(changes)] = min(total, known), place
         changes += total < known
     return changes
 
@@ -164,7 +159,7 @@ def _drain(ticket: Array, search: _Search, queue: Heap | Queue, argmin: Array | 
     An entry of C is final when it leaves, since both entries of any better sum would have left earlier.
     """
     a, b, c, shifts, rows, columns, improved, results = search
-    depth, width = np.uint32(len(b)), np.uint32(b.shape[1])
+    depth, width = index32(len(b)), index32(b.shape[1])
     first_b, first_c = a.size, a.size + b.size
     additions = open_rows = 0
     for count in rows.unsettled:
@@ -174,16 +169,16 @@ def _drain(ticket: Array, search: _Search, queue: Heap | Queue, argmin: Array | 
         if item < 0:
             break
         if item >= first_c:
-            i, k = np.uint32(item - first_c) // width, np.uint32(item - first_c) % width
+            i, k = index32(item - first_c) // width, index32(item - first_c) % width
             rows.unsettled[i] -= 1
             columns.unsettled[k] -= 1
             open_rows -= rows.unsettled[i] == 0
             continue
         if item < first_b:
-            line, j = np.uint32(item) // depth, np.uint32(item) % depth
+            line, j = index32(item) // depth, index32(item) % depth
             entry, own, partners = a[line, j], rows, columns
         else:
-            j, line = np.uint32(item - first_b) // width, np.uint32(item - first_b) % width
+            j, line = index32(item - first_b) // width, index32(item - first_b) % width
             entry, own, partners = b[j, line], columns, rows
         if not own.unsettled[line]:
             continue

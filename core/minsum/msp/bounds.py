@@ -9,7 +9,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from minsum.jit import Array, inline, kernel
+from minsum.arrays import Array
+from minsum.jit import inline, kernel
 from minsum.msp.operands import Product
 
 _SCALE = 1 / 16  # Keeps sums of differences of any finite entries finite.

@@ -1,21 +1,11 @@
 """Brute force at the processor's full rate: packed, register-tiled, vectorised and threaded."""
 
-import numpy as np
 
-from minsum.jit import Array, inline, kernel
+from minsum.arrays import Array
+from minsum.jit import index64, inline, kernel
 from minsum.msp.operands import Product
 from minsum.msp.panels import new_panel, pack, write
-from minsum.msp.vectors import (
-    REGISTERS,
-    STRIP_BYTES,
-    Vector,
-    load,
-    load_some,
-    no_winners,
-    panel_of,
-    panel_width,
-    relax,
-)
+from minsum.msp.vectors import REGISTERS, STRIP_BYTES, Vector, load, load_some, no_winners, panel_of, panel_width, relax
 from minsum.parallel import run
 from minsum.tickets import stopped, tasks
 
@@ -74,7 +64,7 @@ def _tiles(ticket: Array, a: Array, b: Array, c: Array, argmin: Array | None, to
                 best2, won2 = _resume(c, argmin, i2, column, top, start == 0)
                 best3, won3 = _resume(c, argmin, i3, column, top, start == 0)
                 for step in range(block):
-                    row, j = load(panel, step * width, top), np.uint64(start + step)
+                    row, j = load(panel, step * width, top), index64(start + step)
                     best0, won0 = relax(best0, won0, row, a[i0, j], j)
                     best1, won1 = relax(best1, won1, row, a[i1, j], j)
                     best2, won2 = relax(best2, won2, row, a[i2, j], j)

@@ -5,12 +5,12 @@ from typing import Any, Literal, overload
 
 from numpy.typing import ArrayLike
 
+from minsum.arrays import Array
+from minsum.cancel import Cancel
 from minsum.errors import require_choice
-from minsum.jit import Array
 from minsum.msp import auto, best_first, dense, naive, pruned, scaling
 from minsum.msp import sorted as sorted_walk
 from minsum.msp.operands import Product, prepare
-from minsum.parallel import Cancel
 
 # Each fills in the product's C, and returns how many sums A[i, j] + B[j, k] it formed.
 _ALGORITHMS: dict[str, Callable[[Product], int]] = {

@@ -7,12 +7,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from minsum.jit import Array, inline
+from minsum.arrays import Array
+from minsum.jit import index32, inline
 
 _NONE = 0  # Item numbers start at 1. Node 0 absorbs writes to absent neighbours, and holds the root.
 _NODE = np.dtype(
-    [("priority", np.float64), ("child", np.uint32), ("sibling", np.uint32), ("previous", np.uint32)],
-    align=True,
+    [("priority", np.float64), ("child", np.uint32), ("sibling", np.uint32), ("previous", np.uint32)], align=True
 )
 
 
@@ -39,7 +39,7 @@ def _link(nodes: Array, first: int, second: int) -> int:
 @inline
 def lower(queue: Heap, item: int, priority: float, share: float) -> None:
     """Insert `item`, or move it to a lower priority."""
-    nodes, node = queue.nodes, np.uint32(item + 1)
+    nodes, node = queue.nodes, index32(item + 1)
     root, previous, sibling = nodes[_NONE].child, nodes[node].previous, nodes[node].sibling
     nodes[node].priority = priority
     if node == root:
@@ -63,7 +63,7 @@ def pop(queue: Heap) -> int:
     if root == _NONE:
         return -1
     # Pair the children from left to right, stacking the pairs; then fold the stack into one tree.
-    child, stack = nodes[root].child, np.uint32(_NONE)
+    child, stack = nodes[root].child, index32(_NONE)
     while child != _NONE:
         pair, partner = child, nodes[child].sibling
         child = partner

@@ -1,6 +1,7 @@
 """The scalar triple loop: the baseline of Felzenszwalb and McAuley's experiments."""
 
-from minsum.jit import Array, kernel
+from minsum.arrays import Array
+from minsum.jit import kernel
 from minsum.msp.operands import Product
 from minsum.parallel import run
 from minsum.tickets import tasks

@@ -6,9 +6,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
+from minsum.arrays import Array, as_numbers, kernel_form, require_costs
+from minsum.cancel import Cancel
 from minsum.errors import InputError
-from minsum.jit import Array, kernel
-from minsum.parallel import Cancel, run
+from minsum.jit import kernel
+from minsum.parallel import run
 from minsum.tickets import tasks
 
 MOST_ENTRIES = 1 << 30
@@ -30,7 +32,7 @@ class Product:
 
     @property
     def sums(self) -> int:
-        return self.a.size * self.b.shape[1]
+        return len(self.a) * self.b.size
 
     @property
     def top(self) -> Any:
@@ -38,28 +40,7 @@ class Product:
         return self.c.dtype.type(np.inf if self.c.dtype.kind == "f" else np.iinfo(np.int64).max)
 
 
-def as_numbers(values: ArrayLike, name: str) -> Array:
-    """`values` as an array of real numbers."""
-    try:
-        array = np.asarray(values)
-    except ValueError as error:
-        raise InputError(f"{name} must be a rectangular array of numbers.") from error
-    if array.dtype.kind not in "biuf" or array.itemsize > 8:
-        raise InputError(f"{name} must hold real numbers of up to 64 bits, not {array.dtype}.")
-    if isinstance(values, np.ma.MaskedArray):
-        raise InputError(f"{name} is a masked array. Fill it first; .filled(inf) forbids masked entries.")
-    return array
-
-
-def require_costs(costs: Array, name: str) -> None:
-    if costs.size and not costs.min() > -np.inf:
-        place = tuple(np.argwhere(~(costs > -np.inf))[0].tolist())
-        raise InputError(f"{name} holds {costs[place]} at {place}. Costs must be finite, or +inf to forbid.")
-
-
-def prepare(
-    a: ArrayLike, b: ArrayLike, want_argmin: bool, cancel: Cancel | None
-) -> tuple[Product, np.dtype[Any]]:
+def prepare(a: ArrayLike, b: ArrayLike, want_argmin: bool, cancel: Cancel | None) -> tuple[Product, np.dtype[Any]]:
     """The product to compute, and the type in which the caller expects it."""
     a, b = as_numbers(a, "A"), as_numbers(b, "B")
     if a.ndim != 2 or b.ndim != 2 or a.shape[1] != b.shape[0]:
@@ -88,11 +69,6 @@ def prepare(
             b = b + 0.0  # -0.0 ties with 0.0, and each method would keep whichever it met first.
     argmin = np.zeros(shape, np.int32) if want_argmin else None
     return Product(a, b, np.empty(shape, working_type), argmin, shiftable, cancel), result_type
-
-
-def kernel_form(array: Array, dtype: np.dtype[Any]) -> Array:
-    """One layout for all input, so that each kernel is compiled once per type."""
-    return array if array.dtype == dtype and array.flags.carray else np.array(array, dtype, order="C")
 
 
 def _exact_type(a: Array, b: Array, result_type: np.dtype[Any]) -> np.dtype[Any]:

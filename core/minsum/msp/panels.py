@@ -3,7 +3,8 @@
 import numpy as np
 from numba.extending import register_jitable
 
-from minsum.jit import Array, inline
+from minsum.arrays import Array
+from minsum.jit import inline
 from minsum.msp.vectors import PANEL_BYTES, Vector, load_some, panel_width, store, store_some
 
 

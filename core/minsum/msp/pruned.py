@@ -12,7 +12,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from minsum.jit import Array, inline, kernel
+from minsum.arrays import Array
+from minsum.jit import index32, inline, kernel
 from minsum.msp.dense import multiply as multiply_dense
 from minsum.msp.dense import seconds as dense_seconds
 from minsum.msp.operands import Product
@@ -129,7 +130,7 @@ def _scan(
         streamed += count_bits(bits)
         stale = bits != 0
         while bits:
-            j = np.uint32(start + lowest_bit(bits))
+            j = index32(start + lowest_bit(bits))
             bits &= bits - 1
             best, winners = relax(best, winners, load(panel, j * width, best), a[i, j], j)
     return best, winners, streamed
@@ -173,7 +174,7 @@ def _stream_rows(
         settled = not groups and rests[0] == np.inf
         for group in range(groups):
             for at in range(GROUP):
-                rank = np.uint32(group * GROUP + at)
+                rank = index32(group * GROUP + at)
                 j = indices[rank]
                 best, winners = relax(best, winners, load(panel, j * width, best), entries[rank], j)
             streamed += GROUP

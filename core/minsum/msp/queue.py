@@ -11,7 +11,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from minsum.jit import Array, inline
+from minsum.arrays import Array
+from minsum.jit import index32, index64, inline
 
 _SCALE = 64  # Finer bins would save under 2% of the additions.
 _BINS = _SCALE + 3  # Bin 0 stands for "not queued".
@@ -44,7 +45,7 @@ def _append(queue: Queue, item: int, number: int) -> None:
         else:
             chunk = ends[_UNUSED]
             ends[_UNUSED] += _CHUNK
-        slots[chunk], end = end, np.uint32(chunk + 1)
+        slots[chunk], end = end, index32(chunk + 1)
     slots[end], ends[number] = item, end + 1
 
 
@@ -52,8 +53,8 @@ def _append(queue: Queue, item: int, number: int) -> None:
 def lower(queue: Queue, item: int, priority: float, share: float) -> None:
     """Insert `item`, or move it to a lower priority. `share` is that priority on a scale of 0 to 1."""
     ends = queue.ends
-    number = max(1 + int(share * _SCALE) + (item >= queue.first_result), np.int64(ends[_CURSOR]))
-    queue.bins[np.uint64(item)] = number
+    number = max(1 + int(share * _SCALE) + (item >= queue.first_result), int(np.int64(ends[_CURSOR])))
+    queue.bins[index64(item)] = number
     if ends[_UNUSED] + _CHUNK <= len(queue.slots):
         _append(queue, item, number)
         return
@@ -75,7 +76,7 @@ def pop(queue: Queue) -> int:
         if not ends[number]:
             ends[_CURSOR] += 1
             continue
-        end = np.uint32(ends[number] - 1)
+        end = index32(ends[number] - 1)
         item, ends[number] = slots[end], end
         if end % _CHUNK == 1:
             ends[number], slots[end - 1], ends[_FREE] = slots[end - 1], ends[_FREE], end - 1

@@ -2,16 +2,9 @@
 
 import numpy as np
 
-from minsum.jit import Array, kernel
-from minsum.msp.bounds import (
-    LAST_THRESHOLD,
-    Shifts,
-    a_priority,
-    b_priority,
-    c_priority,
-    next_threshold,
-    start,
-)
+from minsum.arrays import Array
+from minsum.jit import index32, kernel
+from minsum.msp.bounds import LAST_THRESHOLD, Shifts, a_priority, b_priority, c_priority, next_threshold, start
 from minsum.msp.operands import Product
 from minsum.parallel import run
 from minsum.tickets import tasks
@@ -36,19 +29,17 @@ def multiply(product: Product) -> int:
 
 
 @kernel
-def _small_entries(
-    b: Array, shifts: Shifts, open_columns: Array, threshold: float
-) -> tuple[Array, Array, Array]:
+def _small_entries(b: Array, shifts: Shifts, open_columns: Array, threshold: float) -> tuple[Array, Array, Array]:
     """The paper's lists K[j], end to end: where each starts, and the columns and entries in them."""
     starts = np.empty(len(b) + 1, np.uint32)
     columns, entries = np.empty(b.size + 1, np.uint32), np.empty(b.size + 1, b.dtype)
-    count = np.uint32(0)
+    count = index32(0)
     for j in range(len(b)):
         starts[j] = count
         for k in range(b.shape[1]):
             # Written first and kept by moving on, since a branch here could not be predicted.
             columns[count], entries[count] = k, b[j, k]
-            count += np.uint32(open_columns[k] & (b_priority(shifts, b[j, k], j, k) <= threshold))
+            count += index32(open_columns[k] & (b_priority(shifts, b[j, k], j, k) <= threshold))
     starts[len(b)] = count
     return starts, columns[:count], entries[:count]
 
@@ -86,7 +77,7 @@ def _combine(
                     if argmin is not None and total < row[k]:
                         argmin[i, k] = j
                     row[k] = min(row[k], total)
-                additions += np.int64(starts[j + 1] - starts[j])
+                additions += int(np.int64(starts[j + 1] - starts[j]))
         row_unsettled = False
         for k in range(len(row)):
             above = open_columns[k] & (c_priority(shifts, row[k], i, k) > threshold)

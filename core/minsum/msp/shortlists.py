@@ -4,7 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from minsum.jit import Array, inline, kernel
+from minsum.arrays import Array
+from minsum.cancel import Cancel
+from minsum.jit import index32, inline, kernel
 from minsum.msp.panels import new_panel
 from minsum.msp.vectors import (
     Vector,
@@ -21,7 +23,7 @@ from minsum.msp.vectors import (
     rounded_down,
     store,
 )
-from minsum.parallel import Cancel, run
+from minsum.parallel import run
 from minsum.tickets import tasks
 
 GROUP = 8  # Entries between two tests for an early stop.
@@ -97,7 +99,7 @@ def _choose(keys: Array, limit: float, room: int, chosen: Array) -> int:
         end = count + count_bits(bits)
         while count < end:  # A group at a time, whatever is left: fewer branches to mispredict.
             for at in range(GROUP):
-                chosen[np.uint32(count + at)] = start + lowest_bit(bits)
+                chosen[index32(count + at)] = start + lowest_bit(bits)
                 bits &= bits - 1
             count += GROUP
         count = end
@@ -118,7 +120,7 @@ def _bucket_sort(keys: Array, chosen: Array, least: float, limit: float, room: A
         places[bucket] = 0
     for at in range(len(chosen)):
         buckets[at] = np.int32((keys[chosen[at]] - least) * scale)
-        places[buckets[at] + np.uint32(1)] += 1
+        places[buckets[at] + index32(1)] += 1
     for bucket in range(1, _BUCKETS):
         places[bucket] += places[bucket - 1]
     for at in range(len(chosen)):
@@ -151,7 +153,7 @@ def _fill_row(
     lists.rests[i, groups] = rounded_down(limit, a)
     for group in range(groups - 1, -1, -1):
         for at in range(GROUP):
-            rank = np.uint32(group * GROUP + at)
+            rank = index32(group * GROUP + at)
             lists.entries[i, rank], limit = a[i, indices[rank]], min(limit, keys[indices[rank]])
         lists.rests[i, group] = rounded_down(limit, a)
     return span

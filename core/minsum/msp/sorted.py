@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from minsum.jit import Array, kernel
+from minsum.arrays import Array
+from minsum.jit import index32, kernel
 from minsum.msp.operands import Product
 from minsum.parallel import run
 from minsum.tickets import tasks
@@ -52,7 +53,7 @@ def _walk(
         first_row = task * _TASK_ROWS
         for k in range(len(b)):
             for i in range(first_row, min(first_row + _TASK_ROWS, len(a))):
-                best, winner = top, np.uint32(0)
+                best, winner = top, index32(0)
                 for rank in range(a.shape[1]):
                     in_row, in_column = a_sorted[i, rank], b_sorted[k, rank]
                     if in_row + in_column >= best:

@@ -13,13 +13,14 @@ from numba import config, types
 from numba.core import cgutils
 from numba.extending import intrinsic, models, register_model
 
-from minsum.jit import Array, inline
+from minsum.arrays import Array
+from minsum.jit import inline
 
 Vector = Any
 
-_FEATURES = (
-    binding.get_host_cpu_features().flatten() if config.CPU_FEATURES is None else config.CPU_FEATURES
-).split(",")
+_FEATURES = (binding.get_host_cpu_features().flatten() if config.CPU_FEATURES is None else config.CPU_FEATURES).split(
+    ","
+)
 STRIP_BYTES = 64 if "+avx512f" in _FEATURES else 32 if "+avx" in _FEATURES else 16
 PANEL_BYTES = 4 * STRIP_BYTES
 REGISTERS = 32 if "+avx512f" in _FEATURES or binding.get_process_triple().startswith(("aarch", "arm64")) else 16
@@ -35,7 +36,7 @@ class _Lanes(types.Type):  # type: ignore[misc]
         super().__init__(f"Lanes({dtype} x {count})")
 
 
-@register_model(_Lanes)  # type: ignore[untyped-decorator]
+@register_model(_Lanes)
 class _LanesModel(models.PrimitiveModel):  # type: ignore[misc]
     def __init__(self, manager: Any, lanes: _Lanes) -> None:
         element = manager.lookup(lanes.dtype).get_value_type()

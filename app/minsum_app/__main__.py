@@ -1,0 +1,5 @@
+import sys
+
+from minsum_app.cli import main
+
+sys.exit(main())

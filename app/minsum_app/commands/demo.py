@@ -1,0 +1,12 @@
+"""Solves each workspace's sample with no display."""
+
+from pathlib import Path
+
+from minsum_app.workspaces.segment import demo as segment
+
+
+def run(out: Path, seconds: float) -> None:
+    out.mkdir(parents=True, exist_ok=True)
+    for workspace in (segment,):
+        for line in workspace.demonstrate(out, seconds):
+            print(line, flush=True)

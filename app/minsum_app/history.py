@@ -1,0 +1,42 @@
+"""Undo and redo over frozen states."""
+
+from collections import deque
+from typing import Generic, TypeVar
+
+State = TypeVar("State")
+_DEPTH = 500
+
+
+class History(Generic[State]):
+    def __init__(self, state: State) -> None:
+        self.state = state
+        self._past: deque[State] = deque(maxlen=_DEPTH)
+        self._future: list[State] = []
+        self._gesture: object = None
+
+    @property
+    def can_undo(self) -> bool:
+        return bool(self._past)
+
+    @property
+    def can_redo(self) -> bool:
+        return bool(self._future)
+
+    def apply(self, state: State, gesture: object = None) -> None:
+        """Edits in a row that name the same `gesture` are undone as one."""
+        if state == self.state:
+            return
+        if gesture is None or gesture is not self._gesture:
+            self._past.append(self.state)
+        self._future.clear()
+        self.state, self._gesture = state, gesture
+
+    def undo(self) -> None:
+        if self._past:
+            self._future.append(self.state)
+            self.state, self._gesture = self._past.pop(), None
+
+    def redo(self) -> None:
+        if self._future:
+            self._past.append(self.state)
+            self.state, self._gesture = self._future.pop(), None

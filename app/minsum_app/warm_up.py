@@ -1,0 +1,80 @@
+"""Gets every kernel that the window needs ready, without stalling it.
+
+Compiling holds the interpreter lock for long stretches. So whatever is not yet cached is compiled by
+a child process, which runs this module, and the window's own process only loads the results.
+"""
+
+import subprocess
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+
+import minsum
+
+_SQUARE = np.array([(8, 8), (40, 8), (40, 40), (8, 40)], np.float64)
+
+
+class Progress(NamedTuple):
+    done: int
+    total: int
+    label: str  # Of the step under way.
+    compiling: bool
+    can_solve: bool  # The rest is only for the timing panel.
+
+
+def _image() -> "minsum.Photo":
+    return minsum.Photo(np.zeros((48, 48), np.uint8))
+
+
+def _product(method: str) -> None:
+    for dtype in (np.float32, np.float64)[: 2 if method == "auto" else 1]:
+        minsum.min_sum_product(np.ones((2, 2), dtype), np.ones((2, 2), dtype), method)
+
+
+_TO_SOLVE: dict[str, Callable[[], object]] = {
+    "image filters": lambda: _image().edge_map(),
+    "edge costs": lambda: minsum.SnakeProblem(_image(), _SQUARE, 3),
+    "the product": partial(_product, "auto"),
+    "the solver": lambda: minsum.fit_snake(_image(), _SQUARE, 3),
+}
+_STEPS = _TO_SOLVE | {f"the {method} method": partial(_product, method) for method in minsum.METHODS[:-1]}
+
+
+def prepare(cancel: "minsum.Cancel") -> Iterator[Progress]:
+    from minsum.jit import NotCompiled, cached_only
+
+    child, compiled = None, 0
+    with ExitStack() as cleanup:
+        for done, (label, step) in enumerate(_STEPS.items()):
+            progress = Progress(done, len(_STEPS), label, child is not None, done >= len(_TO_SOLVE))
+            yield progress
+            try:
+                with cached_only():
+                    step()
+            except NotCompiled:
+                yield progress._replace(compiling=True)
+                if child is None:
+                    child = cleanup.enter_context(_start_child())
+                    cleanup.callback(child.kill)
+                    cleanup.enter_context(cancel.also(child.kill))
+                while compiled <= done and child.stdout and child.stdout.readline():
+                    compiled += 1
+                cancel.check()
+                step()  # Compiles here after all if the child could not write the cache.
+    yield Progress(len(_STEPS), len(_STEPS), "", False, True)
+
+
+def _start_child() -> "subprocess.Popen[bytes]":
+    # -P keeps files in the working folder from being imported.
+    command = [sys.executable, "-P", "-m", __name__]
+    return subprocess.Popen(command, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL)
+
+
+if __name__ == "__main__":
+    for each in _STEPS.values():
+        each()
+        print(flush=True)

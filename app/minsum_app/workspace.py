@@ -1,0 +1,220 @@
+"""What every workspace shares: its layout, undo, the live solver and the timing panel.
+
+Data goes one way: gesture, edit of the document, frozen request, worker, frozen result, view.
+"""
+
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, Generic
+
+from PySide6.QtCore import QSize, Qt, QTimer, Signal
+from PySide6.QtGui import QAction, QKeySequence
+from PySide6.QtWidgets import QHBoxLayout, QScrollArea, QSizePolicy, QToolBar, QToolButton, QVBoxLayout, QWidget
+
+from minsum import Cancel, MinSumError
+from minsum_app.history import History, State
+from minsum_app.live import LiveSolver
+from minsum_app.racing import RaceReport
+from minsum_app.timing_panel import TimingPanel
+from minsum_app.widgets import action, frame, label, row, rule
+
+_PAUSE_MS = 400
+_SIDEBAR_DIGITS = 52
+Work = Callable[[Cancel], Iterable[Any]]
+
+
+class Workspace(QWidget, Generic[State]):
+    failed = Signal(object)
+    renamed = Signal()
+
+    title = ""
+    suffixes: tuple[str, ...] = ()  # Of the files that it opens.
+    keys: tuple[tuple[str, str], ...] = ()  # Gestures that no menu shows, for the help.
+    race_seconds = 5.0
+
+    def __init__(self, state: State) -> None:
+        super().__init__()
+        self.history = History(state)
+        self.live, self.timing, self.toolbar = LiveSolver(self), TimingPanel(), QToolBar()
+        self.hint, self.status = label(), label(style="muted")
+        self.menus: dict[str, list[QAction]] = {}
+        self.can_solve = self.can_race = False
+        self._solved = self._racing = False
+        self._once_solved: list[Callable[[], None]] = []
+
+        standard = QKeySequence.StandardKey
+        self.undo = action(self, "&Undo", lambda: self._travel(self.history.undo), "undo", [standard.Undo])
+        self.redo = action(self, "&Redo", lambda: self._travel(self.history.redo), "redo", [standard.Redo, "Ctrl+Y"])
+        self.pause = QTimer(self, singleShot=True, interval=_PAUSE_MS)
+        self.pause.timeout.connect(self._race)
+        self.live.finished.connect(self._finished)
+        self.live.failed.connect(self._solver_failed)
+        self.timing.chosen.connect(self.solve)
+
+    # What a workspace supplies.
+
+    def show_state(self) -> None:
+        """Bring the widgets up to date with the document."""
+        raise NotImplementedError
+
+    def solve_work(self) -> Work:
+        """The work that answers the document as it is now. It must not touch the widgets."""
+        raise NotImplementedError
+
+    def show_result(self, result: Any) -> None:
+        raise NotImplementedError
+
+    def race_work(self) -> Callable[[Cancel], Iterable[RaceReport]] | None:
+        """The race on the problem on screen, if there is one."""
+        raise NotImplementedError
+
+    def open(self, path: Path) -> None:
+        raise NotImplementedError
+
+    @property
+    def document_name(self) -> str:
+        raise NotImplementedError
+
+    # What it gets.
+
+    @property
+    def state(self) -> State:
+        return self.history.state
+
+    @property
+    def solved(self) -> bool:
+        """Whether the result on screen is the final answer to the document."""
+        return self._solved
+
+    def lay_out(self, stage: QWidget, controls: Iterable[QWidget]) -> None:
+        self.toolbar.setIconSize(QSize(18, 18))
+        self.toolbar.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
+        self.hint.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
+        footer = row(self.hint, self.status, parent=frame("footer"), margins=(12, 7))
+        self.status.setSizePolicy(QSizePolicy.Policy.Fixed, QSizePolicy.Policy.Preferred)
+        main = QVBoxLayout()
+        main.addWidget(self.toolbar)
+        main.addWidget(stage, 1)
+        main.addWidget(footer)
+
+        sidebar = frame("sidebar")
+        column = QVBoxLayout(sidebar)
+        column.setContentsMargins(14, 12, 14, 8)
+        column.setSpacing(7)
+        for widget in (*controls, rule(), label("Time for each algorithm", "heading"), self.timing):
+            column.addWidget(widget)
+        column.addStretch()
+        scroller = QScrollArea(widgetResizable=True)
+        scroller.setWidget(sidebar)
+        scroller.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        scroller.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        scroller.setFixedWidth(_SIDEBAR_DIGITS * self.fontMetrics().horizontalAdvance("0") + 28)
+
+        layout = QHBoxLayout(self)
+        layout.setContentsMargins(0, 0, 0, 0)
+        layout.setSpacing(0)
+        layout.addLayout(main, 1)
+        layout.addWidget(scroller)
+        self.setFocusProxy(stage)
+        self._changed()
+
+    def add_tools(self, *actions: QAction, text: bool = True) -> None:
+        """A group of buttons on the toolbar."""
+        if self.toolbar.actions():
+            self.toolbar.addSeparator()
+        for each in actions:
+            tool = self._add_tool(each)
+            if not text:
+                tool.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonIconOnly)
+
+    def add_main_tool(self, main: QAction) -> None:
+        """The button at the toolbar's far end that delivers the workspace's result."""
+        spacer = QWidget()
+        spacer.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Preferred)
+        self.toolbar.addWidget(spacer)
+        self._add_tool(main).setObjectName("primary")
+
+    def edit(self, state: State, gesture: object = None) -> None:
+        if state != self.state:
+            self.history.apply(state, gesture)
+            self._changed()
+
+    def solve(self) -> None:
+        self._solved = self._racing = False
+        self.pause.stop()
+        if self.can_solve:
+            self.live.submit(self.solve_work(), self.show_result, holds_edits=True)
+
+    def once_solved(self, then: Callable[[], None]) -> None:
+        """Run something that needs the final answer, such as saving it."""
+        if self._solved:
+            with self.reporting():
+                then()
+        else:
+            self._once_solved.append(then)
+
+    def give_way(self) -> None:
+        """A gesture began or goes on: free the processor for it, and race again at the next pause."""
+        if self._racing:
+            self._racing = False
+            self.live.cancel()
+            self.timing.set_aside("Timing starts when you pause.")
+        if self._solved:
+            self.pause.start()
+
+    def set_ready(self, can_solve: bool, can_race: bool) -> None:
+        """The kernels for solving, or for racing too, are compiled."""
+        starting = can_solve and not self.can_solve
+        self.can_solve, self.can_race = can_solve, can_race
+        self.solve() if starting else self.give_way()
+
+    @contextmanager
+    def reporting(self) -> Iterator[None]:
+        try:
+            yield
+        except MinSumError as error:
+            self.failed.emit(error)
+
+    def _add_tool(self, source: QAction) -> QToolButton:
+        self.toolbar.addAction(source)
+        tool = self.toolbar.widgetForAction(source)
+        assert isinstance(tool, QToolButton)
+        tool.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+        if source.menu():
+            tool.setPopupMode(QToolButton.ToolButtonPopupMode.InstantPopup)
+        return tool
+
+    def _travel(self, step: Callable[[], None]) -> None:
+        self.live.flush()
+        step()
+        self._changed()
+
+    def _changed(self) -> None:
+        self.solve()
+        self.undo.setEnabled(self.history.can_undo)
+        self.redo.setEnabled(self.history.can_redo)
+        self.timing.set_aside("Timing starts when you pause.")
+        self.show_state()
+
+    def _finished(self) -> None:
+        self._solved, self._racing = True, False
+        self.pause.start()
+        while self._once_solved:
+            self.once_solved(self._once_solved.pop(0))
+
+    def _solver_failed(self, error: Exception) -> None:
+        self._racing = False
+        self._once_solved.clear()
+        self.failed.emit(error)
+
+    def _race(self) -> None:
+        if not self._solved or self.live.busy or (self.timing.report and self.timing.report.standings.final):
+            return
+        if not self.can_race:
+            self.timing.set_aside("Timing starts once every method is compiled.")
+        elif work := self.race_work():
+            self._racing = True
+            self.live.submit(work, self.timing.show_report)
+        else:
+            self.timing.set_aside("There is nothing to time yet.")

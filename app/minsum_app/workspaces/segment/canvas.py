@@ -1,0 +1,223 @@
+"""The image with its polygons and outlines, and the events that edit them."""
+
+import numpy as np
+from PySide6.QtCore import QPointF, QRectF, QSize, Qt, QTimer, Signal
+from PySide6.QtGui import QColor, QContextMenuEvent, QImage, QKeyEvent, QMouseEvent, QPainter, QPen, QPolygonF
+
+from minsum.arrays import Array
+from minsum.formats.images import for_display
+from minsum_app.canvas import Canvas, Point, arrow
+from minsum_app.live import LiveSolver
+from minsum_app.workspaces.segment.document import Document, Shape
+from minsum_app.workspaces.segment.editor import Editor
+from minsum_app.workspaces.segment.hits import Hit
+from minsum_app.workspaces.segment.palette import colour_of
+from minsum_app.workspaces.segment.solving import Outline, Result
+
+_REACH = 9  # Screen pixels.
+_CRISP_ZOOM = 4  # From here on, pixels are shown as squares.
+_FRAME_MS, _SLOW_MS = 20, 120
+_INK, _PAPER, _PIN = QColor(10, 14, 18, 190), QColor("white"), QColor("#ffd166")
+
+
+class SegmentCanvas(Canvas):
+    pointed = Signal()  # The selection, or what is under the pointer, changed.
+    menu_wanted = Signal(object)
+
+    def __init__(self, editor: Editor, live: LiveSolver, document: Document) -> None:
+        super().__init__()
+        self.setAccessibleName("Image")
+        self.editor, self._live, self._document = editor, live, document
+        self.result: Result | None = None
+        self.hovered: Hit | None = None
+        self.show_windows = True
+        self._pointer: Point | None = None
+        self._levels: list[QImage] = []
+        self._frame = QTimer(self, singleShot=True, interval=_FRAME_MS)
+        self._slow = QTimer(self, singleShot=True, interval=_SLOW_MS)
+        self._frame.timeout.connect(self.update)
+        self._slow.timeout.connect(self.update)
+        self._show_picture()
+
+    def show_document(self, document: Document) -> None:
+        """The answer usually comes within a frame, and one paint then shows both."""
+        before, self._document = self._document, document
+        if document.picture is not before.picture:
+            self._show_picture()
+        if self.result and len(document.shapes) != len(before.shapes):
+            self.hovered = None
+        if not self._frame.isActive():
+            self._frame.start()
+        if self.result and self.result.request.document == before:
+            self._slow.start()
+
+    def show_result(self, result: Result) -> None:
+        before, self.result = self.result, result
+        if result.edge_map is not (before and before.edge_map):
+            self.redraw_backdrop()
+        self._frame.stop()
+        self.repaint()
+
+    def _show_picture(self) -> None:
+        self.result = None
+        self._levels = [_to_image(for_display(self._document.picture.pixels))]
+        self.set_extent(_covering(self._levels[0], 1))
+
+    def paint_backdrop(self, painter: QPainter) -> None:
+        painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform, self.zoom < _CRISP_ZOOM)
+        extent = _covering(self._levels[0], 1)
+        if self.result and (edges := self.result.edge_map):
+            image = _to_image(edges.levels)
+            painter.setClipRect(extent)
+            painter.drawImage(_covering(image, edges.step), image)
+            return
+        # Qt interpolates without averaging, so a large image is drawn from a halved copy.
+        level = max(0, int(-np.log2(self.zoom * self.devicePixelRatioF())))
+        while len(self._levels) <= level:
+            half = (self._levels[-1].size() / 2).expandedTo(QSize(1, 1))
+            self._levels.append(self._levels[-1].scaled(half, mode=Qt.TransformationMode.SmoothTransformation))
+        painter.drawImage(extent, self._levels[level])
+
+    def paint_overlay(self, painter: QPainter) -> None:
+        document, active = self._document, self.editor.active
+        for index, (outline, current) in self._outlines().items():
+            painter.setOpacity(1 if current or self._slow.isActive() else 0.3)
+            self._paint_outline(painter, outline, QColor(colour_of(index)), index == active)
+        painter.setOpacity(1)
+        for index, shape in enumerate(document.shapes):
+            if index == active or (self.hovered and self.hovered.shape == index) or not self.result:
+                self._paint_shape(painter, index, shape)
+        if path := [*document.draft, *self.editor.lasso]:
+            tip = [self._pointer] if self._pointer and not self.editor.lasso else []
+            _stroke(painter, self.polygon(path + tip), _PAPER, 1.5, closed=False)
+            for vertex, point in enumerate(document.draft):
+                closing = vertex == 0 and self._pointer is not None and self.editor.closes(self._pointer)
+                _handle(painter, self.to_screen(point), _PAPER, closing)
+
+    def _outlines(self) -> dict[int, tuple[Outline, bool]]:
+        """Each shape's outline, and whether it answers the shape as it is now."""
+        if not self.result:
+            return {}
+        solved, shapes = self.result.request.document, self._document.shapes
+        known = dict(zip(solved.shapes, self.result.outlines, strict=True))
+        same_settings = solved.settings == self._document.settings
+        return {
+            index: (known[shape], same_settings) if shape in known else (self.result.outlines[index], False)
+            for index, shape in enumerate(shapes)
+            if shape in known or len(shapes) == len(solved.shapes)
+        }
+
+    def _paint_outline(self, painter: QPainter, outline: Outline, colour: QColor, active: bool) -> None:
+        if not (snake := outline.snake):
+            return
+        polygon = self.polygon(snake.polygon)
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing, False)
+        painter.setPen(Qt.PenStyle.NoPen)
+        painter.setBrush(QColor(colour.red(), colour.green(), colour.blue(), 36))
+        painter.drawPolygon(polygon, Qt.FillRule.WindingFill)
+        if active and self.show_windows:
+            painter.setPen(QPen(QColor(colour.red(), colour.green(), colour.blue(), 70), 0))
+            painter.setBrush(Qt.BrushStyle.NoBrush)
+            halves = ((snake.reaches + 0.5) * self.zoom).tolist()
+            corners = zip(self.polygon(snake.centres).toList(), halves, strict=True)
+            painter.drawRects([QRectF(at.x() - half, at.y() - half, 2 * half, 2 * half) for at, half in corners])
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+        _stroke(painter, polygon, colour, 2)
+
+    def _paint_shape(self, painter: QPainter, index: int, shape: Shape) -> None:
+        painter.setPen(QPen(QColor(255, 255, 255, 200), 1, Qt.PenStyle.DashLine))
+        painter.setBrush(Qt.BrushStyle.NoBrush)
+        painter.drawPolygon(self.polygon(shape.points))
+        for vertex, point in enumerate(shape.points):
+            selected = index == self.editor.active and vertex == self.editor.vertex
+            colour = _PIN if vertex in shape.pinned else QColor(colour_of(index)) if selected else _PAPER
+            large = selected or self.hovered == Hit(index, "vertex", vertex)
+            _handle(painter, self.to_screen(point), colour, large, square=vertex in shape.pinned)
+        if self._pointer and self.hovered and self.hovered[:2] == (index, "edge"):
+            _handle(painter, self.to_screen(self._pointer), QColor(255, 255, 255, 120), False)
+
+    def press(self, point: Point) -> None:
+        self.editor.reach, self.hovered = _REACH / self.zoom, None
+        self.editor.press(point)
+        self._point()
+
+    def drag(self, point: Point) -> None:
+        if self.editor.editing:
+            self._live.pace(lambda: self.editor.drag(point))
+        else:
+            self.editor.drag(point)
+            self.update()
+
+    def release(self, point: Point) -> None:
+        self._live.flush()
+        self.editor.release()
+        self._point()
+
+    def hover(self, point: Point | None) -> None:
+        self.editor.reach = _REACH / self.zoom
+        before, self._pointer, self.hovered = self.hovered, point, self.editor.hit(point) if point else None
+        cursors = Qt.CursorShape
+        over = {"vertex": cursors.PointingHandCursor, "edge": cursors.CrossCursor, "inside": cursors.SizeAllCursor}
+        self.setCursor(over[self.hovered.part] if self.hovered else cursors.CrossCursor)
+        if self.hovered != before or self._document.draft or (self.hovered and self.hovered.part == "edge"):
+            self._point()
+
+    def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
+        if event.button() == Qt.MouseButton.LeftButton:
+            self.editor.double_click(self.to_world(event.position()))
+        else:
+            self.mousePressEvent(event)
+
+    def contextMenuEvent(self, event: QContextMenuEvent) -> None:
+        if event.reason() == QContextMenuEvent.Reason.Mouse:
+            self.editor.select(self.editor.hit(self.to_world(QPointF(event.pos()))))
+            self._point()
+        self.menu_wanted.emit(event.globalPos())
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        self.touched.emit()
+        self._live.flush()
+        keys, way = Qt.Key, arrow(event)
+        if event.key() in (keys.Key_Return, keys.Key_Enter):
+            self.editor.close_draft()
+        elif event.key() == keys.Key_Escape:
+            self.editor.escape()
+        elif way and self.editor.vertex is not None:
+            far = event.modifiers() & Qt.KeyboardModifier.ShiftModifier
+            distance = (10 if far else 1) * max(1, round(1 / self.zoom))
+            self.editor.nudge(way[0] * distance, way[1] * distance)
+        else:
+            super().keyPressEvent(event)
+        self._point()
+
+    def _point(self) -> None:
+        self.pointed.emit()
+        self.update()
+
+
+def _to_image(pixels: Array) -> QImage:
+    pixels = np.ascontiguousarray(pixels)
+    layout = QImage.Format.Format_Grayscale8 if pixels.ndim == 2 else QImage.Format.Format_RGB888
+    image = QImage(pixels.data, pixels.shape[1], pixels.shape[0], pixels.strides[0], layout)
+    return image.convertToFormat(QImage.Format.Format_RGB32)
+
+
+def _covering(image: QImage, step: int) -> QRectF:
+    """Pixel centres lie on whole numbers, so an image starts half a pixel before zero."""
+    return QRectF(-0.5, -0.5, image.width() * step, image.height() * step)
+
+
+def _stroke(painter: QPainter, path: QPolygonF, colour: QColor, width: float, closed: bool = True) -> None:
+    """A line with a dark rim, which shows on any picture."""
+    painter.setBrush(Qt.BrushStyle.NoBrush)
+    for ink, thickness in ((_INK, width + 1.6), (colour, width)):
+        painter.setPen(QPen(ink, thickness))
+        painter.drawPolygon(path) if closed else painter.drawPolyline(path)
+
+
+def _handle(painter: QPainter, centre: QPointF, colour: QColor, large: bool, square: bool = False) -> None:
+    radius = 6.5 if large else 4.5
+    box = QRectF(centre.x() - radius, centre.y() - radius, 2 * radius, 2 * radius)
+    painter.setPen(QPen(_INK, 1.2))
+    painter.setBrush(colour)
+    painter.drawRect(box) if square else painter.drawEllipse(box)

@@ -1,0 +1,77 @@
+"""What the user has drawn and set, as frozen states."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from pathlib import Path
+from typing import Self
+
+import minsum
+from minsum.arrays import Array
+from minsum.formats.images import read_image
+from minsum_assets import ImageSample
+
+Point = tuple[float, float]
+
+
+@dataclass(frozen=True, eq=False)
+class Picture:
+    name: str
+    pixels: Array
+    path: Path | None = None
+    credit: str = ""
+
+    @cached_property
+    def photo(self) -> "minsum.Photo":
+        return minsum.Photo(self.pixels)
+
+
+@dataclass(frozen=True)
+class Shape:
+    """A rough polygon round one object."""
+
+    points: tuple[Point, ...]
+    pinned: frozenset[int] = frozenset()
+
+    def moved(self, vertex: int, point: Point) -> Self:
+        return replace(self, points=(*self.points[:vertex], point, *self.points[vertex + 1 :]))
+
+    def shifted(self, dx: float, dy: float) -> Self:
+        return replace(self, points=tuple((x + dx, y + dy) for x, y in self.points))
+
+    def with_vertex(self, vertex: int, point: Point) -> Self:
+        pinned = frozenset(each + (each >= vertex) for each in self.pinned)
+        return replace(self, points=(*self.points[:vertex], point, *self.points[vertex:]), pinned=pinned)
+
+    def without_vertex(self, vertex: int) -> Self:
+        pinned = frozenset(each - (each > vertex) for each in self.pinned if each != vertex)
+        return replace(self, points=self.points[:vertex] + self.points[vertex + 1 :], pinned=pinned)
+
+    def pin_toggled(self, vertex: int) -> Self:
+        return replace(self, pinned=self.pinned ^ {vertex})
+
+
+@dataclass(frozen=True)
+class Settings:
+    window: int = 17
+    stiffness: float = 1.0
+    energy: str = "region"
+
+
+@dataclass(frozen=True)
+class Document:
+    picture: Picture
+    shapes: tuple[Shape, ...] = ()
+    draft: tuple[Point, ...] = ()  # A polygon still being clicked out.
+    settings: Settings = Settings()
+
+    @classmethod
+    def of_sample(cls, sample: ImageSample) -> Self:
+        shapes = tuple(Shape(tuple((x, y) for x, y in polygon)) for polygon in sample.polygons)
+        return cls(Picture(sample.name, read_image(sample.path), credit=sample.credit), shapes)
+
+    def with_file(self, path: Path) -> "Document":
+        return Document(Picture(path.name, read_image(path), path), settings=self.settings)
+
+    def with_shape(self, index: int, shape: Shape | None) -> Self:
+        """Replace, delete or, one past the end, add."""
+        return replace(self, shapes=(*self.shapes[:index], *([shape] if shape else []), *self.shapes[index + 1 :]))

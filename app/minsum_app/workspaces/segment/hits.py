@@ -1,0 +1,35 @@
+"""What lies under the pointer."""
+
+from collections.abc import Sequence
+from typing import Literal, NamedTuple
+
+import numpy as np
+
+from minsum_app.workspaces.segment.document import Point, Shape
+
+
+class Hit(NamedTuple):
+    shape: int
+    part: Literal["vertex", "edge", "inside"]
+    vertex: int | None = None  # For an edge, the number that a vertex inserted there would get.
+
+
+def find(shapes: Sequence[Shape], active: int | None, point: Point, reach: float) -> Hit | None:
+    """Vertices come before edges, and edges before insides. The active shape wins ties."""
+    hits = []
+    for index, shape in enumerate(shapes):
+        starts = np.array(shape.points, np.float64) - point
+        if (starts.min(axis=0) > reach).any() or (starts.max(axis=0) < -reach).any():
+            continue
+        ends = np.roll(starts, -1, axis=0)
+        along = ends - starts
+        share = np.clip(-(starts * along).sum(axis=1) / np.maximum((along**2).sum(axis=1), 1e-12), 0, 1)
+        to_vertex, to_edge = np.hypot(*starts.T), np.hypot(*(starts + share[:, None] * along).T)
+        turns = np.angle((ends @ (1, 1j)) * (starts @ (1, -1j)))
+        if to_vertex.min() <= reach:
+            hits.append((0, index != active, Hit(index, "vertex", int(to_vertex.argmin()))))
+        elif to_edge.min() <= reach * 0.7:
+            hits.append((1, index != active, Hit(index, "edge", int(to_edge.argmin()) + 1)))
+        elif abs(turns.sum()) > np.pi:
+            hits.append((2, index != active, Hit(index, "inside")))
+    return min(hits)[2] if hits else None

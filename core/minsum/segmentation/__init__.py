@@ -1,0 +1,1 @@
+"""Outlining objects in images."""
