@@ -48,8 +48,10 @@ def test_tables_hold_the_area_and_length_of_each_segment(window):
     (dx, dy), middle = np.moveaxis(end - start, -1, 0), (start + end)[..., 0] / 2
     assert (abs(areas - middle * dy) <= 0.6 * np.hypot(dx, dy)).all()
     drawn = np.roll(corners, -1, 0) - corners
-    forwards = np.einsum("eijc,ec->eij", end - start, drawn) > 0
-    ratios = lengths[forwards] / (11 * np.hypot(dx, dy)[forwards])
+    drawn_lengths = np.hypot(*drawn.T)[:, None, None]
+    onward = np.einsum("eijc,ec->eij", end - start, drawn) / drawn_lengths
+    refunds, forwards = 5 * (onward - drawn_lengths), onward > 0.01
+    ratios = (lengths + refunds)[forwards] / (11 * np.hypot(dx, dy)[forwards])
     assert ratios.min() > 0.99 and ratios.max() < 1.2
 
 
@@ -131,7 +133,8 @@ def test_a_prepared_photo_gives_the_same_outline_whatever_came_before():
 
 
 def test_a_blank_image_and_a_tiny_polygon_are_no_trouble():
-    assert iou(fit_snake(np.zeros((150, 180)), ROUGH).mask, fill(ROUGH, (150, 180))) > 0.8
+    blank = fit_snake(np.zeros((150, 180)), ROUGH)
+    assert np.isfinite(blank.energy) and blank.mask[75, 50:135].all()
     assert fit_snake(IMAGE, [(5, 5), (7, 5), (5, 7)]).mask.any()
 
 

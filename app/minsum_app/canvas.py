@@ -3,6 +3,8 @@
 import numpy as np
 from PySide6.QtCore import QEvent, QPointF, QRectF, Qt, Signal
 from PySide6.QtGui import (
+    QBrush,
+    QColor,
     QFocusEvent,
     QKeyEvent,
     QMouseEvent,
@@ -98,6 +100,18 @@ class Canvas(QWidget):
         self._shift, self._fitted = self._shift + offset, False
         self.redraw_backdrop()
         self.touched.emit()
+
+    def spotlight(self, painter: QPainter, areas: list[QPolygonF]) -> None:
+        """Dim the picture, except inside these outlines."""
+        assert self._backdrop
+        painter.save()
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing, False)
+        painter.fillRect(self.transform.mapRect(self._extent), QColor(8, 12, 16, 96))
+        painter.setPen(Qt.PenStyle.NoPen)
+        painter.setBrush(QBrush(self._backdrop))
+        for area in areas:
+            painter.drawPolygon(area, Qt.FillRule.WindingFill)
+        painter.restore()
 
     def redraw_backdrop(self) -> None:
         self._backdrop = None

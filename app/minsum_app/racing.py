@@ -23,7 +23,7 @@ class Choice(NamedTuple):
     @property
     def explanation(self) -> str:
         if self.discard:
-            return "Bounds rule out most states first; auto then solves the few that are left."
+            return "Bounds rule out most states; auto solves the rest."
         return EXPLANATIONS[self.method]
 
 

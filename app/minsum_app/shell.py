@@ -1,5 +1,6 @@
 """The main window: menus, a tab for each workspace, errors, and progress while kernels compile."""
 
+import sys
 from html import escape
 from pathlib import Path
 from typing import Any
@@ -19,6 +20,7 @@ from minsum_assets import ICON
 class Shell(QMainWindow):
     def __init__(self, file: Path | None = None) -> None:
         super().__init__()
+        sys.setswitchinterval(0.0005)  # The default would let either thread hold the other up for 5 ms.
         saved = QSettings().value("theme")
         theme.apply({"light": theme.LIGHT, "dark": theme.DARK}.get(str(saved)) or theme.of_system(), self)
         self.setWindowIcon(QIcon(str(ICON)))
@@ -33,7 +35,7 @@ class Shell(QMainWindow):
             workspace.failed.connect(self.banner.report)
             workspace.renamed.connect(self.banner.hide)
             workspace.renamed.connect(self._retitle)
-        self.switch_theme = action(self, "Light or &dark", self._switch_theme, "theme-light-dark", ["Ctrl+Shift+L"])
+        self.switch_theme = action(self, "Light or &dark", self._switch_theme, "circle-half-full", ["Ctrl+Shift+L"])
         self._shared_menus = {
             "&File": [action(self, "&Quit", self.close, keys=["Ctrl+Q"])],
             "&Edit": [],

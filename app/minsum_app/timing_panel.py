@@ -105,9 +105,9 @@ class TimingPanel(QWidget):
         self.report: RaceReport | None = None
         self.rows = [_Row(choice) for choice in CHOICES]
         self.scope, self._building, self._explanation = (label(style="muted", wrap=True) for _ in range(3))
-        for text, lines in ((self.scope, 2), (self._explanation, 2)):
-            text.setMinimumHeight(lines * text.fontMetrics().lineSpacing() + 2)
-            text.setAlignment(Qt.AlignmentFlag.AlignTop)
+        self.scope.setMinimumHeight(2 * self.fontMetrics().lineSpacing() + 2)  # So that the rows never jump.
+        self.scope.setAlignment(Qt.AlignmentFlag.AlignTop)
+        self._building.setText(" ")
         self.setToolTip("Each method solves the problem on screen from scratch. A tick means it agrees with naive.")
 
         layout, self._group = QVBoxLayout(self), QButtonGroup(self)

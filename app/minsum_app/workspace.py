@@ -88,7 +88,7 @@ class Workspace(QWidget, Generic[State]):
         return self._solved
 
     def lay_out(self, stage: QWidget, controls: Iterable[QWidget]) -> None:
-        self.toolbar.setIconSize(QSize(18, 18))
+        self.toolbar.setIconSize(QSize(20, 20))
         self.toolbar.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
         self.hint.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
         footer = row(self.hint, self.status, parent=frame("footer"), margins=(12, 7))
@@ -124,9 +124,8 @@ class Workspace(QWidget, Generic[State]):
         if self.toolbar.actions():
             self.toolbar.addSeparator()
         for each in actions:
-            tool = self._add_tool(each)
-            if not text:
-                tool.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonIconOnly)
+            each.setPriority(QAction.Priority.NormalPriority if text else QAction.Priority.LowPriority)
+            self._add_tool(each)
 
     def add_main_tool(self, main: QAction) -> None:
         """The button at the toolbar's far end that delivers the workspace's result."""

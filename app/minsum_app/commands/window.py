@@ -42,7 +42,6 @@ def run(file: Path | None) -> None:
     from minsum_app.shell import Shell
 
     signal.signal(signal.SIGINT, signal.SIG_DFL)  # Python's handler would wait for the next event.
-    sys.setswitchinterval(0.0005)  # The default would let either thread hold the other up for 5 ms.
     shell = Shell(file)
     sys.excepthook = lambda _, error, __: shell.banner.report(error)
     shell.show()

@@ -89,7 +89,7 @@ def _multiply(product: Product, queue: Heap | Queue) -> int:
     run_serially = partial(
         run, seconds=2e-7 * product.c.size + 1e-10 * product.sums, cancel=product.cancel, serial=True
     )
-    reached, additions = -1.0, 0
+    reached, additions = -np.inf, 0
     while rows.unsettled.any() and reached < LAST_THRESHOLD:
         horizon, sampled = next_threshold(product, shifts, rows.unsettled, columns.unsettled, max(reached, 0.0))
         run_serially(_admit, search, queue, product.top, reached, horizon)

@@ -1,7 +1,10 @@
 """Priorities for Algorithms 1 and 2, with speed-ups 1 and 3 of the paper's section 3.3.
 
 A's row minima and B's column minima are subtracted, and each entry is raised by the least partner
-it could meet. If A[i, j] + B[j, k] would improve C[i, k], then both entries have a priority no
+it could meet. B's minima are taken with those partners added, which changes nothing on uniform input
+and is much tighter where some j are dear for every row.
+
+If A[i, j] + B[j, k] would improve C[i, k], then both entries have a priority no
 greater than C[i, k]'s. Priorities are float64 and only order the work: no result is made of them.
 """
 
@@ -12,6 +15,7 @@ import numpy as np
 from minsum.arrays import Array
 from minsum.jit import inline, kernel
 from minsum.msp.operands import Product
+from minsum.msp.vectors import rounded_down
 
 _SCALE = 1 / 16  # Keeps sums of differences of any finite entries finite.
 _SLACK = 16 * 2.0**-53  # Covers the rounding of every step from an entry to its priority.
@@ -21,20 +25,25 @@ LAST_THRESHOLD = float(np.finfo(np.float64).max)  # Admits every entry that is n
 
 class Shifts(NamedTuple):
     row: Array  # Least of each row of A.
-    column: Array  # Least of each column of B.
+    column: Array  # Least of each column of B plus `b_partner`.
     a_partner: Array  # For each j, the least shifted B[j, k].
     b_partner: Array  # For each j, the least shifted A[i, j].
 
 
 @inline
+def _above(entry: float, shift: float, like: Array) -> float:
+    return rounded_down(entry * _SCALE - shift, like)
+
+
+@inline
 def a_priority(shifts: Shifts, entry: float, i: int, j: int) -> float:
-    priority: float = (entry * _SCALE - shifts.row[i]) + shifts.a_partner[j]
+    priority: float = _above(entry, shifts.row[i], shifts.row) + shifts.a_partner[j]
     return priority
 
 
 @inline
 def b_priority(shifts: Shifts, entry: float, j: int, k: int) -> float:
-    priority: float = (entry * _SCALE - shifts.column[k]) + shifts.b_partner[j]
+    priority: float = _above(entry, shifts.column[k], shifts.row) + shifts.b_partner[j]
     return priority
 
 
@@ -49,11 +58,12 @@ def start(product: Product) -> tuple[Shifts, Array, Array]:
     """Clear C, and return the shifts and which rows and columns of C can be finite at all."""
     product.c.fill(product.top)
     row = np.multiply(product.a.min(axis=1), _SCALE, dtype=np.float64)
-    column = np.multiply(product.b.min(axis=0), _SCALE, dtype=np.float64)
-    open_rows, open_columns = row < np.inf, column < np.inf
-    row[~open_rows] = column[~open_columns] = 0
-    shifts = Shifts(row, column, *np.full((2, len(product.b)), np.inf))
-    _find_partners(product.a, product.b, shifts)
+    open_rows = row < np.inf
+    row[~open_rows] = 0
+    shifts = Shifts(row, np.full(product.b.shape[1], np.inf), *np.full((2, len(product.b)), np.inf))
+    _find_shifts(product.a, product.b, shifts)
+    open_columns = shifts.column < np.inf
+    shifts.column[~open_columns] = 0
     return shifts, open_rows, open_columns
 
 
@@ -77,15 +87,19 @@ def next_threshold(
 
 
 @kernel
-def _find_partners(a: Array, b: Array, shifts: Shifts) -> None:
+def _find_shifts(a: Array, b: Array, shifts: Shifts) -> None:
+    """Given the rows' shifts, fill in the rest."""
+    row, column, a_partner, b_partner = shifts
     for i in range(len(a)):
         for j in range(len(b)):
-            shifts.b_partner[j] = min(shifts.b_partner[j], a[i, j] * _SCALE - shifts.row[i])
+            b_partner[j] = min(b_partner[j], _above(a[i, j], row[i], row))
     for j in range(len(b)):
-        least = np.inf
         for k in range(b.shape[1]):
-            least = min(least, b[j, k] * _SCALE - shifts.column[k])
-        shifts.a_partner[j] = least
+            column[k] = min(column[k], b[j, k] * _SCALE + b_partner[j])
+    for j in range(len(b)):
+        for k in range(b.shape[1]):
+            if column[k] < np.inf:
+                a_partner[j] = min(a_partner[j], _above(b[j, k], column[k], row))
 
 
 @kernel

@@ -1,6 +1,5 @@
 """Brute force at the processor's full rate: packed, register-tiled, vectorised and threaded."""
 
-
 from minsum.arrays import Array
 from minsum.jit import index64, inline, kernel
 from minsum.msp.operands import Product

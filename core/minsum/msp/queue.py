@@ -53,7 +53,7 @@ def _append(queue: Queue, item: int, number: int) -> None:
 def lower(queue: Queue, item: int, priority: float, share: float) -> None:
     """Insert `item`, or move it to a lower priority. `share` is that priority on a scale of 0 to 1."""
     ends = queue.ends
-    number = max(1 + int(share * _SCALE) + (item >= queue.first_result), int(np.int64(ends[_CURSOR])))
+    number = max(1 + int(max(share, 0.0) * _SCALE) + (item >= queue.first_result), int(np.int64(ends[_CURSOR])))
     queue.bins[index64(item)] = number
     if ends[_UNUSED] + _CHUNK <= len(queue.slots):
         _append(queue, item, number)

@@ -80,7 +80,10 @@ class SegmentCanvas(Canvas):
 
     def paint_overlay(self, painter: QPainter) -> None:
         document, active = self._document, self.editor.active
-        for index, (outline, current) in self._outlines().items():
+        outlines = self._outlines()
+        if areas := [self.polygon(outline.snake.polygon) for outline, _ in outlines.values() if outline.snake]:
+            self.spotlight(painter, areas)
+        for index, (outline, current) in outlines.items():
             painter.setOpacity(1 if current or self._slow.isActive() else 0.3)
             self._paint_outline(painter, outline, QColor(colour_of(index)), index == active)
         painter.setOpacity(1)
@@ -112,11 +115,8 @@ class SegmentCanvas(Canvas):
             return
         polygon = self.polygon(snake.polygon)
         painter.setRenderHint(QPainter.RenderHint.Antialiasing, False)
-        painter.setPen(Qt.PenStyle.NoPen)
-        painter.setBrush(QColor(colour.red(), colour.green(), colour.blue(), 36))
-        painter.drawPolygon(polygon, Qt.FillRule.WindingFill)
         if active and self.show_windows:
-            painter.setPen(QPen(QColor(colour.red(), colour.green(), colour.blue(), 70), 0))
+            painter.setPen(QPen(QColor(colour.red(), colour.green(), colour.blue(), 90), 0))
             painter.setBrush(Qt.BrushStyle.NoBrush)
             halves = ((snake.reaches + 0.5) * self.zoom).tolist()
             corners = zip(self.polygon(snake.centres).toList(), halves, strict=True)

@@ -1,0 +1,112 @@
+"""The min-sum product against tropical-gemm. Usage: python benchmarks/product.py [PART ...]"""
+
+import sys
+import tracemalloc
+from functools import partial
+
+import numpy as np
+from measuring import against_peer, ms, side_by_side, verdict
+from scipy.spatial.distance import cdist
+
+import minsum
+from minsum.formats.images import read_image
+from minsum.inference.elimination import eliminate, graph_of
+from minsum_assets import image_samples
+
+RNG = np.random.default_rng(0)
+TYPES = (np.float32, np.float64)
+
+
+def uniform(n):
+    return RNG.random((2, n, n))
+
+
+def distances(n):
+    first, second, third = RNG.random((3, n, 2))
+    return cdist(first, second), cdist(second, third)
+
+
+def opposed(n):
+    """Every sum is nearly the same, so no bound can rule one out."""
+    a = np.linspace(0, 1, n) * RNG.choice([-1, 1], (n, 1)) + RNG.random((n, n)) / 100
+    return a, (np.linspace(0, 1, n) * RNG.choice([-1, 1], (n, 1))).T ** 2 * 0.5 + RNG.random((n, n)) / 100
+
+
+def snake(n):
+    """The tenth product in the elimination of a sample's snake, with a window of about √n."""
+    sample, window = image_samples()[1], int(n**0.5) | 1
+    model = minsum.SnakeProblem(read_image(sample.path), sample.polygons[0], window).model
+    steps = eliminate(graph_of(model), model.domains * 0)
+    operands = next(steps)
+    for _ in range(9):
+        operands = steps.send(minsum.min_sum_product(*operands))
+    return operands
+
+
+def typed(operands, dtype):
+    return tuple(np.array(each, dtype, order="C") for each in operands)
+
+
+def speed():
+    print("auto against tropical-gemm")
+    cases = [(uniform, 256, 2), (uniform, 1024, 10), (uniform, 4096, 15), (snake, 441, 4), (snake, 961, 4)]
+    cases += [(make, n, 2) for make in (distances, opposed) for n in (256, 1024)]
+    for make, n, target in cases:
+        operands = make(n)
+        for dtype in TYPES:
+            a, b = typed(operands, dtype)
+            ours, peer = against_peer(partial(minsum.min_sum_product, a, b), [(a, b)])
+            figures = f"{ms(ours):>9} against {ms(peer):>9}  {peer / ours:5.1f}×"
+            print(f"  {make.__name__:10}{n:5} {a.dtype} {figures}", verdict(peer / ours >= target, f"{target}×"))
+
+
+def choice():
+    print("auto's time over that of the best method, at each size")
+    worst = 0.0
+    for make in (uniform, snake, distances, opposed):
+        for dtype in TYPES:
+            cells = []
+            for n in (16, 32, 64, 128, 200, 256, 360, 441, 512, 729, 1024, 2048)[: 11 if make is snake else 12]:
+                a, b = typed(make(n), dtype)
+                slow = ("naive", "sorted", "heap", "queue") if n > 64 else ()
+                slow += ("scaling",) if n > 256 and make in (distances, opposed) else ()
+                calls = {m: partial(minsum.min_sum_product, a, b, m) for m in minsum.METHODS if m not in slow}
+                times = side_by_side(calls, 0.3)
+                worst = max(worst, times["auto"] / min(times.values()))
+                cells.append(f"{len(a)}: {times['auto'] / min(times.values()):.2f}")
+            print(f"  {make.__name__:10}{a.dtype} ", "  ".join(cells))
+    print(f"  worst {worst:.2f}", verdict(worst <= 1.25, "1.25"))
+
+
+def methods():
+    print("time and additions per entry, on uniform float32")
+    sizes = (128, 256, 512, 1000, 2000)
+    for method in minsum.METHODS:
+        cells, counts = [], []
+        for n in sizes[: 4 if method in ("naive", "heap") else 5]:
+            pairs = [typed(uniform(n), np.float32) for _ in range(5 if n < 1000 or method == "scaling" else 1)]
+            counts.append(np.mean([minsum.min_sum_product(*p, method, return_additions=True)[1] for p in pairs]) / n**2)
+            seconds = side_by_side({method: partial(minsum.min_sum_product, *pairs[0], method)}, 0.3)[method]
+            cells.append(f"{n}: {ms(seconds)}, {counts[-1]:.1f}")
+        exponent = np.polyfit(np.log(sizes[: len(counts)]), np.log(counts), 1)[0]
+        low, high = {"sorted": (0.45, 0.55), "queue": (0, 0.25), "scaling": (0, 0.25)}.get(method, (0, 0))
+        target = verdict(low < exponent < high, "√n" if low else "log n, which fits as n^0.16 here") if high else ""
+        print(f"  {method:8}", " | ".join(cells), f"| additions grow as n^{exponent:.2f}", target)
+
+
+def memory():
+    print("auto's peak memory beyond its result, over the size of the operands")
+    for make in (uniform, distances):
+        for n in (1024, 4096):
+            a, b = typed(make(n), np.float32)
+            tracemalloc.start()
+            c = minsum.min_sum_product(a, b)
+            share = (tracemalloc.get_traced_memory()[1] - c.nbytes) / (a.nbytes + b.nbytes)
+            tracemalloc.stop()
+            print(f"  {make.__name__:10}{n:5} {share:.2f}", verdict(share <= 4, "4"))
+
+
+if __name__ == "__main__":
+    parts = {part.__name__: part for part in (speed, choice, methods, memory)}
+    for name in sys.argv[1:] or parts:
+        parts[name]()

@@ -1,0 +1,73 @@
+import pytest
+from PIL import Image
+from PySide6.QtCore import QSettings, Qt
+
+from minsum_app.shell import Shell
+from pictures import ellipse, painted
+
+LEFT = Qt.MouseButton.LeftButton
+
+
+class User:
+    """Works the window with real events, at points of the image."""
+
+    def __init__(self, qtbot, shell):
+        self.qtbot, self.shell, self.workspace = qtbot, shell, shell.workspace
+        self.canvas = self.workspace.canvas
+
+    def at(self, point):
+        return self.canvas.to_screen(tuple(point)).toPoint()
+
+    def click(self, *points):
+        for point in points:
+            self.qtbot.mouseClick(self.canvas, LEFT, pos=self.at(point))
+
+    def double_click(self, point):
+        self.click(point)
+        self.qtbot.mouseDClick(self.canvas, LEFT, pos=self.at(point))
+
+    def drag(self, *points, button=LEFT, release=True):
+        positions = [self.at(point) for point in points]
+        self.qtbot.mousePress(self.canvas, button, pos=positions[0])
+        for position in positions[1:]:
+            self.qtbot.mouseMove(self.canvas, position)
+        if release:
+            self.qtbot.mouseRelease(self.canvas, button, pos=positions[-1])
+
+    def key(self, key, modifier=Qt.KeyboardModifier.NoModifier):
+        self.qtbot.keyClick(self.canvas, key, modifier)
+
+    def undo(self):
+        self.key(Qt.Key.Key_Z, Qt.KeyboardModifier.ControlModifier)
+
+    def result(self):
+        self.qtbot.waitUntil(lambda: self.workspace.solved, timeout=60_000)
+        return self.canvas.result
+
+
+@pytest.fixture
+def picture_file(tmp_path):
+    path = tmp_path / "ellipse.png"
+    Image.fromarray(painted(ellipse((150, 180), (90, 75), (60, 45)))).save(path)
+    return path
+
+
+@pytest.fixture
+def shell(qtbot, tmp_path):
+    QSettings.setDefaultFormat(QSettings.Format.IniFormat)
+    QSettings.setPath(QSettings.Format.IniFormat, QSettings.Scope.UserScope, str(tmp_path))
+    window = Shell()
+    qtbot.addWidget(window)
+    window.resize(1280, 720)
+    with qtbot.waitActive(window):
+        window.show()
+        window.activateWindow()
+    qtbot.waitUntil(lambda: window.workspace.can_race, timeout=300_000)
+    return window
+
+
+@pytest.fixture
+def user(qtbot, shell, picture_file):
+    """At an image with nothing drawn on it."""
+    shell.open(picture_file)
+    return User(qtbot, shell)
