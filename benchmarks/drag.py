@@ -8,13 +8,13 @@ import time
 from dataclasses import replace
 from pathlib import Path
 
-import labelled
 import numpy as np
-from measuring import ms, verdict
 from PySide6.QtCore import QEventLoop, QPoint, Qt, QTimer
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 
+import labelled
+from measuring import ms, verdict
 from minsum_app.shell import Shell
 from minsum_app.workspaces.segment.document import Shape
 

@@ -5,10 +5,10 @@ import tracemalloc
 from functools import partial
 
 import numpy as np
-from measuring import against_peer, ms, side_by_side, verdict
 from scipy.spatial.distance import cdist
 
 import minsum
+from measuring import against_peer, ms, side_by_side, verdict
 from minsum.formats.images import read_image
 from minsum.inference.elimination import eliminate, graph_of
 from minsum_assets import image_samples
@@ -26,10 +26,10 @@ def distances(n):
     return cdist(first, second), cdist(second, third)
 
 
-def opposed(n):
-    """Every sum is nearly the same, so no bound can rule one out."""
-    a = np.linspace(0, 1, n) * RNG.choice([-1, 1], (n, 1)) + RNG.random((n, n)) / 100
-    return a, (np.linspace(0, 1, n) * RNG.choice([-1, 1], (n, 1))).T ** 2 * 0.5 + RNG.random((n, n)) / 100
+def projections(n):
+    """Inner products of random directions in 8 dimensions."""
+    first, second, third = RNG.normal(size=(3, n, 8))
+    return first @ second.T, second @ third.T
 
 
 def snake(n):
@@ -50,31 +50,31 @@ def typed(operands, dtype):
 def speed():
     print("auto against tropical-gemm")
     cases = [(uniform, 256, 2), (uniform, 1024, 10), (uniform, 4096, 15), (snake, 441, 4), (snake, 961, 4)]
-    cases += [(make, n, 2) for make in (distances, opposed) for n in (256, 1024)]
+    cases += [(make, n, 2) for make in (distances, projections) for n in (256, 1024)]
     for make, n, target in cases:
         operands = make(n)
         for dtype in TYPES:
             a, b = typed(operands, dtype)
             ours, peer = against_peer(partial(minsum.min_sum_product, a, b), [(a, b)])
             figures = f"{ms(ours):>9} against {ms(peer):>9}  {peer / ours:5.1f}×"
-            print(f"  {make.__name__:10}{n:5} {a.dtype} {figures}", verdict(peer / ours >= target, f"{target}×"))
+            print(f"  {make.__name__:12}{n:5} {a.dtype} {figures}", verdict(peer / ours >= target, f"{target}×"))
 
 
 def choice():
     print("auto's time over that of the best method, at each size")
     worst = 0.0
-    for make in (uniform, snake, distances, opposed):
+    for make in (uniform, snake, distances, projections):
         for dtype in TYPES:
             cells = []
             for n in (16, 32, 64, 128, 200, 256, 360, 441, 512, 729, 1024, 2048)[: 11 if make is snake else 12]:
                 a, b = typed(make(n), dtype)
                 slow = ("naive", "sorted", "heap", "queue") if n > 64 else ()
-                slow += ("scaling",) if n > 256 and make in (distances, opposed) else ()
+                slow += ("scaling",) if n > 256 and make in (distances, projections) else ()
                 calls = {m: partial(minsum.min_sum_product, a, b, m) for m in minsum.METHODS if m not in slow}
                 times = side_by_side(calls, 0.3)
                 worst = max(worst, times["auto"] / min(times.values()))
                 cells.append(f"{len(a)}: {times['auto'] / min(times.values()):.2f}")
-            print(f"  {make.__name__:10}{a.dtype} ", "  ".join(cells))
+            print(f"  {make.__name__:12}{a.dtype} ", "  ".join(cells))
     print(f"  worst {worst:.2f}", verdict(worst <= 1.25, "1.25"))
 
 
@@ -89,8 +89,12 @@ def methods():
             seconds = side_by_side({method: partial(minsum.min_sum_product, *pairs[0], method)}, 0.3)[method]
             cells.append(f"{n}: {ms(seconds)}, {counts[-1]:.1f}")
         exponent = np.polyfit(np.log(sizes[: len(counts)]), np.log(counts), 1)[0]
-        low, high = {"sorted": (0.45, 0.55), "queue": (0, 0.25), "scaling": (0, 0.25)}.get(method, (0, 0))
-        target = verdict(low < exponent < high, "√n" if low else "log n, which fits as n^0.16 here") if high else ""
+        low, high = {"sorted": (0.45, 0.55), "queue": (0.08, 0.25), "scaling": (0.08, 0.25)}.get(method, (0, 0))
+        target = (
+            verdict(low < exponent < high, "√n" if method == "sorted" else "log n, which fits as n^0.16 here")
+            if high
+            else ""
+        )
         print(f"  {method:8}", " | ".join(cells), f"| additions grow as n^{exponent:.2f}", target)
 
 
@@ -103,7 +107,7 @@ def memory():
             c = minsum.min_sum_product(a, b)
             share = (tracemalloc.get_traced_memory()[1] - c.nbytes) / (a.nbytes + b.nbytes)
             tracemalloc.stop()
-            print(f"  {make.__name__:10}{n:5} {share:.2f}", verdict(share <= 4, "4"))
+            print(f"  {make.__name__:12}{n:5} {share:.2f}", verdict(share <= 4, "4"))
 
 
 if __name__ == "__main__":

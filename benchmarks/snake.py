@@ -5,14 +5,14 @@ import time
 from functools import partial
 from pathlib import Path
 
-import labelled
 import numpy as np
-from measuring import against_peer, ms, verdict
-from segmenters import ACTIVE_CONTOUR
 
+import labelled
 import minsum
+from measuring import against_peer, ms, verdict
 from minsum.formats.images import read_image
 from minsum_assets import image_samples
+from segmenters import ACTIVE_CONTOUR
 
 
 def speed():

@@ -21,18 +21,20 @@ class Solver:
         self.product: Array = np.empty((0, 0))  # The latest.
         self.solution: Solution | None = None
         self._model, self._method, self._cancel = model, method, cancel
-        self._steps = self._plan(discard and method == "auto")
+        self._discard = discard and method == "auto"
+        self._steps: Steps | None = None
         self._operands: tuple[Array, Array] | None = None
 
-    def _plan(self, discard: bool) -> Steps:
-        ring = as_ring(self._model) if discard else None
+    def _plan(self) -> Steps:
+        ring = as_ring(self._model) if self._discard else None
         if ring is None:
-            return (yield from eliminate(graph_of(self._model), self._model.domains * 0))
+            return eliminate(graph_of(self._model), self._model.domains * 0)
         alive, self.additions = surviving_states(ring, self._cancel)
-        return (yield from finish(ring, alive))
+        return finish(ring, alive)
 
     def step(self) -> None:
         """Compute the next product; after the last, set `solution`."""
+        self._steps = self._steps or self._plan()
         try:
             a, b = self._operands or next(self._steps)
             self.product, additions = min_sum_product(a, b, self._method, return_additions=True, cancel=self._cancel)

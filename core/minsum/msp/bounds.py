@@ -8,6 +8,7 @@ If A[i, j] + B[j, k] would improve C[i, k], then both entries have a priority no
 greater than C[i, k]'s. Priorities are float64 and only order the work: no result is made of them.
 """
 
+import math
 from typing import NamedTuple
 
 import numpy as np
@@ -75,11 +76,13 @@ def next_threshold(
     The guess comes from a sample of those entries, worked out in full, and at least doubles.
     """
     rows, columns = np.flatnonzero(open_rows), np.flatnonzero(open_columns)
-    sample = np.empty(4 + min(len(rows), len(columns)) // 4)
+    sample = np.empty(4 + min(len(rows), len(columns)) // 2)
     _sample(product.a, product.b, shifts, rows, columns, sample)
     above = np.sort(sample[(sample > previous) & (sample < np.inf)])
     if len(above):
-        guess = 1.35 * float(above[-1 - min(2, len(above) // 8)])
+        # On uniform input, a share exp(-n T² / 2) of C lies above T; this aims to settle 9 lines in 10.
+        stretch = math.sqrt((math.log(len(sample)) + 2.8) / math.log(5))
+        guess = min(stretch * float(above[len(above) * 4 // 5]), 1.5 * float(above[-1]))
     else:
         # The sample missed what keeps these lines open, so aim at the worst entry so far.
         guess = _worst(product.c, shifts, rows, columns, previous)

@@ -1,5 +1,6 @@
 """The snake: the best closed outline through one search window at each control point."""
 
+import itertools
 import math
 from dataclasses import dataclass
 from functools import cached_property
@@ -105,15 +106,20 @@ class SnakeProblem:
 
         A window narrowed to nothing leaves its point as drawn, so a simple polygon ends simple.
         """
-        while True:
+        for attempt in itertools.count():
             solution = solve(self.model, method, discard=discard, cancel=self._cancel)
             moves = np.stack(np.divmod(solution.labels, 2 * self._radius + 1)[::-1], axis=1) - self._radius
             polygon = np.where(self._radii[:, None] > 0, self._in_pixels(self._centres + moves), self._anchors)
             at_fault = crossing_vertices(polygon) & (self._radii > 0)
             if not at_fault.any() or not self._drawn.simple:
-                centres, reaches, turn = self._in_pixels(self._centres), self._radii * self._region.step, self._turn
-                return Snake(polygon[turn].copy(), solution.energy, centres[turn], reaches[turn], self._shape)
-            self._radii[at_fault] = abs(moves[at_fault]).max(axis=1) // 2
+                break
+            # A crossing that is shut out tends to move next door, so each attempt reaches further.
+            spread = np.arange(-attempt, attempt + 1)
+            near = (np.flatnonzero(at_fault)[:, None] + spread) % len(at_fault)
+            self._radii[near] //= 2
+            self._radii[at_fault] = abs(moves[at_fault]).max(axis=1) // (2 + 2 * attempt)
+        centres, reaches, turn = self._in_pixels(self._centres), self._radii * self._region.step, self._turn
+        return Snake(polygon[turn].copy(), solution.energy, centres[turn], reaches[turn], self._shape)
 
     def _in_pixels(self, points: Array) -> Array:
         """The lattice's outermost points stand for the image's border."""

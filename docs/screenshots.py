@@ -1,0 +1,27 @@
+"""Takes the screenshots in docs/images from the real window. Usage: python docs/screenshots.py"""
+
+import time
+from pathlib import Path
+
+from PySide6.QtWidgets import QApplication
+
+from minsum_app import theme
+from minsum_app.shell import Shell
+
+
+def capture(shell, name, colours):
+    theme.apply(colours, shell)
+    timing = shell.workspace.timing
+    while not (timing.report and timing.report.standings.final):
+        QApplication.processEvents()
+        time.sleep(0.02)
+    shell.grab().save(str(Path(__file__).with_name("images") / f"{name}.png"))
+
+
+if __name__ == "__main__":
+    application = QApplication([])
+    shell = Shell()
+    shell.resize(1280, 720)
+    shell.show()
+    capture(shell, "segment", theme.DARK)
+    shell.close()
