@@ -3,6 +3,7 @@
 import sys
 import time
 from functools import partial
+from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
@@ -23,7 +24,7 @@ def speed():
     for energy in ("region", "paper"):
         fit = partial(minsum.fit_snake, image, polygon, 21, energy, spacing=None)
         tables = minsum.SnakeProblem(image, polygon, 21, energy, spacing=None).model.tables[1].costs.copy()
-        ours, peer = against_peer(fit, list(zip(tables[:30], tables[1:31], strict=True)))
+        ours, peer = against_peer(fit, list(pairwise(tables[:31])))
         same = fit().energy == fit("naive").energy
         figures = f"{ms(ours)} against {ms(peer)}, {peer / ours:.1f}×; naive's energy: {same}"
         print(f"  {energy:7}{figures}", verdict(same and peer / ours >= 3, "3×"))

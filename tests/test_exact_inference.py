@@ -2,6 +2,7 @@ import itertools
 
 import numpy as np
 import pytest
+from potentials import random_costs
 
 import minsum
 from minsum.inference.ring import as_ring, surviving_states
@@ -14,11 +15,6 @@ def least_energy(model):
         for scope, costs in zip(scopes, batch, strict=True):
             total += costs[tuple(grid[scope])]
     return total.min()
-
-
-def random_costs(rng, shape, forbidden):
-    costs = rng.integers(-4, 5, shape) if rng.random() < 0.5 else rng.normal(size=shape)
-    return np.where(rng.random(shape) < forbidden, np.inf, costs)
 
 
 def model_on(rng, domains, edges, forbidden=0.0):
@@ -127,10 +123,11 @@ def test_mistakes_are_named(change, message):
         change(minsum.Model([2, 3]))
 
 
-def test_a_wider_model_is_refused():
+def test_a_wider_model_goes_to_a_loop_unless_exactness_is_demanded():
     model = model_on(np.random.default_rng(4), [2] * 4, itertools.combinations(range(4), 2))
     with pytest.raises(minsum.InputError, match="tree-width"):
-        minsum.solve(model)
+        minsum.solve(model, loop="exact")
+    assert minsum.solve(model).rounds > 0
 
 
 @pytest.fixture

@@ -41,9 +41,11 @@ def test_it_works_with_nowhere_to_cache(tmp_path):
     assert run(PRODUCT, MINSUM_CACHE_DIR=tmp_path / "file" / "cache")[-1] == "[[3.]]"
 
 
-def test_memory_is_recycled_only_once_every_view_is_gone():
-    view = recycled((100, 100), np.float32)[5:]
-    assert not np.shares_memory(recycled((100, 100), np.float32), view)
+def test_memory_is_recycled_only_once_every_view_is_gone(monkeypatch):
+    monkeypatch.setattr("minsum.buffers._spares", {})
+    view = recycled((1000, 1000), np.float32)[5:]
+    other = recycled((1000, 1000), np.float32)
+    assert not np.shares_memory(other, view)
     address = view.ctypes.data
     del view
-    assert recycled((100, 100), np.float32)[5:].ctypes.data == address
+    assert recycled((1000, 1000), np.float32)[5:].ctypes.data == address

@@ -7,8 +7,11 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from minsum import hops
     from minsum.cancel import Cancel
     from minsum.errors import Cancelled, InputError, MinSumError
+    from minsum.inference import LOOPS
+    from minsum.inference.loops import iterate
     from minsum.inference.model import Model, Solution
     from minsum.inference.race import race
     from minsum.inference.solve import solve
@@ -19,6 +22,7 @@ if TYPE_CHECKING:
     from minsum.segmentation.snake import Snake, SnakeProblem, fit_snake
 
 __all__ = [
+    "LOOPS",
     "METHODS",
     "Cancel",
     "Cancelled",
@@ -30,6 +34,8 @@ __all__ = [
     "SnakeProblem",
     "Solution",
     "fit_snake",
+    "hops",
+    "iterate",
     "min_sum_product",
     "race",
     "set_threads",
@@ -39,6 +45,8 @@ __all__ = [
 _HOMES = {
     "cancel": ("Cancel",),
     "errors": ("Cancelled", "InputError", "MinSumError"),
+    "inference": ("LOOPS",),
+    "inference.loops": ("iterate",),
     "inference.model": ("Model", "Solution"),
     "inference.race": ("race",),
     "inference.solve": ("solve",),
@@ -51,6 +59,8 @@ _HOMES = {
 
 
 def __getattr__(name: str) -> Any:
+    if name == "hops":
+        return import_module("minsum.hops")
     for module, names in _HOMES.items():
         if name in names:
             globals()[name] = getattr(import_module(f"minsum.{module}"), name)

@@ -28,7 +28,7 @@ def as_indices(values: ArrayLike, name: str) -> Array:
     array = as_numbers(values, name)
     if array.size and array.dtype.kind == "f":
         raise InputError(f"{name} must be whole numbers.")
-    return array.astype(np.int64)
+    return array.astype(np.int64, order="C")
 
 
 def require_costs(costs: Array, name: str) -> None:

@@ -2,28 +2,37 @@
 
 import math
 import weakref
-from collections import deque
 
 import numpy as np
 from numpy.typing import DTypeLike
 
 from minsum.arrays import Array
 
+_LEAST_BYTES = 1 << 20  # The allocator reuses smaller blocks by itself.
 _MOST_KEPT_BYTES = 256 << 20
-_spare: deque[Array] = deque(maxlen=1)
+_spares: dict[int, Array] = {}  # Oldest first. Single dictionary operations are atomic, so no lock is needed.
 
 
 def recycled(shape: tuple[int, ...], dtype: DTypeLike) -> Array:
-    """Like `np.empty`. Its memory is kept for the next call once the array and all its views are gone."""
+    """Like `np.empty`. Its memory is kept for a later call once the array and all its views are gone."""
     size = math.prod(shape) * np.dtype(dtype).itemsize
-    try:
-        memory = _spare.pop()
-    except IndexError:
-        memory = np.empty(0, np.uint8)
-    if memory.size < size:
-        memory = np.empty(size + size // 2, np.uint8)  # Untouched pages are free, and leave room to grow.
+    if not _LEAST_BYTES <= size <= _MOST_KEPT_BYTES:
+        return np.empty(shape, dtype)
+    fitting = sorted((spare.size, key) for key, spare in _spares.copy().items() if spare.size >= size)
+    memory = _spares.pop(fitting[0][1], None) if fitting else None
+    if memory is None:
+        # Untouched pages are free, and leave room to grow.
+        memory = np.empty(min(size + size // 2, _MOST_KEPT_BYTES), np.uint8)
     # Through a memoryview, so that views refer to this array and not straight to the memory.
     array = np.frombuffer(memory.data[:size], dtype)
-    if size <= _MOST_KEPT_BYTES:
-        weakref.finalize(array, _spare.append, memory)
+    weakref.finalize(array, _keep, memory)
     return array.reshape(shape)
+
+
+def _keep(memory: Array) -> None:
+    _spares[id(memory)] = memory
+    total = 0
+    for key, spare in reversed(_spares.copy().items()):
+        total += spare.size
+        if total > _MOST_KEPT_BYTES:
+            _spares.pop(key, None)

@@ -36,13 +36,20 @@ class Graph:
         self.tables[first][second], self.tables[second][first] = costs, costs.T
 
 
+class TooWide(InputError):
+    """The model is beyond exact inference."""
+
+    def __init__(self) -> None:
+        super().__init__("Exact inference needs a pairwise model of tree-width 2 or less.")
+
+
 def graph_of(model: Model) -> Graph:
+    if model.potentials or any(batch.scopes.shape[1] > 2 for batch in model.tables) or _too_dense(model):
+        raise TooWide
     graph, dtype = Graph(), model.dtype
     for variable, size in enumerate(model.domains.tolist()):
         graph.add_variable(variable, np.zeros(size, dtype))
     for scopes, batch in model.tables:
-        if scopes.shape[1] > 2:
-            raise InputError("Exact inference needs a model whose factors have one or two variables.")
         for scope, costs in zip(scopes.tolist(), batch, strict=True):
             # A variable with one state ties nothing together, so it need not count towards the width.
             free = [variable for variable in scope if model.domains[variable] > 1]
@@ -51,6 +58,15 @@ def graph_of(model: Model) -> Graph:
             else:
                 graph.unary[(free or scope)[0]] += costs.ravel()
     return graph
+
+
+def _too_dense(model: Model) -> bool:
+    """A quick test for large grids and the like: tree-width 2 allows fewer than two edges a variable."""
+    pairs = [batch.scopes for batch in model.tables if batch.scopes.shape[1] == 2 and min(batch.costs.shape[1:]) > 1]
+    if sum(map(len, pairs)) < 2 * len(model) or not pairs:
+        return False
+    first, second = np.concatenate(pairs).T
+    return len(np.unique(np.minimum(first, second) * len(model) + np.maximum(first, second))) >= 2 * len(model)
 
 
 def elimination_order(graph: Graph) -> list[int] | None:
@@ -85,7 +101,7 @@ def eliminate(graph: Graph, labels: Array) -> Steps:
     """Write the best states of the graph's variables into `labels`, using the graph up."""
     order = elimination_order(graph)
     if order is None:
-        raise InputError("Exact inference needs a model of tree-width 2 or less, and this one is wider.")
+        raise TooWide
     for variable in order:
         own = graph.unary[variable]
         # Of the two ways round, take the one in which the operands need no transposing.

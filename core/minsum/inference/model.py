@@ -1,14 +1,17 @@
 """A sum of costs over discrete variables, and what a solver says about it."""
 
 import math
-from dataclasses import dataclass
-from typing import Any, NamedTuple
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from minsum.arrays import Array, as_indices, as_numbers, require_costs
 from minsum.errors import InputError
+
+if TYPE_CHECKING:
+    from minsum.hops import Potential
 
 MOST_STATES = 1 << 28
 
@@ -20,16 +23,28 @@ class Tables(NamedTuple):
     costs: Array
 
 
+class Potentials(NamedTuple):
+    """A batch of factors with one potential: factor f is on `variables[starts[f] : starts[f + 1]]`."""
+
+    potential: "Potential"
+    variables: Array
+    starts: Array
+
+
 @dataclass(frozen=True)
 class Solution:
     labels: Array
     energy: float  # Of `labels`; +inf if they break a hard rule.
     bound: float  # No labelling has a lower energy.
     optimal: bool
-    additions: int = 0  # Sums formed on the way.
+    additions: int = 0  # Sums formed by exact inference.
+    rounds: int = 0  # Of an outer loop.
+    # Where the loop ended, for a warm start: an array for each batch of tables, then of potentials.
+    messages: tuple[Array, ...] = field(default=(), repr=False)
 
     @property
     def feasible(self) -> bool:
+        """Whether the labels satisfy every hard factor. If not, no labels that do were found."""
         return self.energy < math.inf
 
 
@@ -48,6 +63,8 @@ class Model:
         if self.domains.sum(dtype=np.float64) > MOST_STATES:
             raise InputError(f"A model may have up to {MOST_STATES:,} states in all.")
         self.tables: list[Tables] = []
+        self.potentials: list[Potentials] = []
+        self._one_size = bool((self.domains == self.domains[:1]).all())
 
     def __len__(self) -> int:
         return len(self.domains)
@@ -73,7 +90,7 @@ class Model:
         if not len(scopes):
             return
         shape = tuple(self.domains[scopes[0]].tolist())
-        if (self.domains[scopes] != shape).any():
+        if not self._one_size and (self.domains[scopes] != shape).any():
             raise InputError("The factors of one batch must have the same domain sizes.")
         if table.shape not in (shape, (len(scopes), *shape)):
             raise InputError(f"Costs on variables {scopes[0].tolist()} need shape {shape}, not {table.shape}.")
@@ -87,13 +104,44 @@ class Model:
             table = np.broadcast_to(table, (len(scopes), *shape))
         self.tables.append(Tables(scopes, table))
 
+    def add_potential(self, potential: "Potential", variables: ArrayLike, lengths: ArrayLike | None = None) -> None:
+        """A potential from `minsum.hops` on binary variables, in the order given.
+
+        With `lengths`, `variables` holds the scopes of a batch end to end, and they may differ in size.
+        """
+        if lengths is None:
+            scopes = self._scopes(variables)
+            flat, sizes = scopes.ravel(), np.full(len(scopes), scopes.shape[1])
+        else:
+            flat, sizes = (
+                self._scopes(as_indices(variables, "Variables").reshape(-1, 1)).ravel(),
+                as_indices(lengths, "Lengths"),
+            )
+            if sizes.ndim != 1 or (sizes < 1).any() or sizes.sum() != len(flat):
+                raise InputError("Lengths must be positive, and add up to the number of variables listed.")
+            keys = np.repeat(np.arange(len(sizes)) * len(self), sizes) + flat
+            _require_distinct(np.sort(keys, kind="stable")[None])
+        if (self.domains[flat] != 2).any():
+            raise InputError("High-order potentials take binary variables. Use hops.one_of_n to encode others.")
+        for size in np.unique(sizes).tolist():
+            potential.require_size(size)
+        if len(sizes):
+            self.potentials.append(Potentials(potential, flat, np.concatenate([[0], sizes.cumsum()])))
+
+    def accepts(self, labels: Array) -> bool:
+        """Whether there is a label for each variable, within its domain."""
+        return labels.shape == self.domains.shape and bool(((labels >= 0) & (labels < self.domains)).all())
+
     def energy(self, labels: ArrayLike) -> float:
         """The sum of all costs, in float64 and apart from any solver."""
         chosen = as_indices(labels, "Labels")
-        if chosen.shape != self.domains.shape or ((chosen < 0) | (chosen >= self.domains)).any():
+        if not self.accepts(chosen):
             raise InputError(f"Expected {len(self)} labels, each within its variable's domain.")
         paid = (costs[np.arange(len(scopes)), *chosen[scopes].T] for scopes, costs in self.tables)
-        return sum((float(each.sum(dtype=np.float64)) for each in paid), 0.0)
+        total = sum((float(each.sum(dtype=np.float64)) for each in paid), 0.0)
+        return total + sum(
+            each.potential.total_cost(chosen[each.variables] > 0, each.starts) for each in self.potentials
+        )
 
     def _scopes(self, variables: ArrayLike) -> Array:
         scopes = np.atleast_2d(as_indices(variables, "Variables"))
@@ -101,6 +149,10 @@ class Model:
             raise InputError("Give a factor's variables as a list, and a batch's as a list of such lists.")
         if scopes.size and (scopes.min() < 0 or scopes.max() >= len(self)):
             raise InputError(f"Variables are numbered from 0 to {len(self) - 1}.")
-        if not np.diff(np.sort(scopes), axis=1).all():
-            raise InputError("A factor cannot name the same variable twice.")
+        _require_distinct(np.sort(scopes) if scopes.shape[1] > 2 else scopes)
         return scopes
+
+
+def _require_distinct(sorted_scopes: Array) -> None:
+    if (sorted_scopes[:, 1:] == sorted_scopes[:, :-1]).any():
+        raise InputError("A factor cannot name the same variable twice.")

@@ -9,7 +9,7 @@ import numpy as np
 
 from minsum.cancel import Cancel
 from minsum.inference.model import Model
-from minsum.inference.solve import Solver
+from minsum.inference.exact import Solver
 from minsum.msp import METHODS
 from minsum.msp.dispatch import min_sum_product
 

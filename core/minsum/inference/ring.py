@@ -38,7 +38,7 @@ def as_ring(model: Model) -> Ring | None:
     batches = [batch for batch in model.tables if batch.scopes.shape[1] > 1]
     if count < 3 or sum(batch.scopes.size for batch in batches) != 2 * count:
         return None
-    if any(batch.scopes.shape[1] > 2 for batch in batches):
+    if model.potentials or any(batch.scopes.shape[1] > 2 for batch in batches):
         return None
     scopes, costs = batches[0]
     in_order = len(batches) == 1 and np.array_equal(scopes[:, 1], np.roll(scopes[:, 0], -1))

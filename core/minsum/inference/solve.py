@@ -1,57 +1,45 @@
 """The public entry to inference."""
 
-import numpy as np
+from collections.abc import Callable
+from typing import Unpack
 
-from minsum.arrays import Array
 from minsum.cancel import Cancel
 from minsum.errors import require_choice
-from minsum.inference.elimination import Steps, eliminate, graph_of
+from minsum.inference import LOOPS
+from minsum.inference.elimination import TooWide
+from minsum.inference.exact import Solver
+from minsum.inference.loops import LoopOptions, iterate
 from minsum.inference.model import Model, Solution
-from minsum.inference.ring import as_ring, finish, surviving_states
-from minsum.msp import METHODS
-from minsum.msp.dispatch import min_sum_product
 
 
-class Solver:
-    """An exact solve that advances one product at a time."""
+def solve(
+    model: Model,
+    method: str = "auto",
+    *,
+    loop: str = "auto",
+    discard: bool = True,
+    on_round: Callable[[Solution], None] | None = None,
+    cancel: Cancel | None = None,
+    **options: Unpack[LoopOptions],
+) -> Solution:
+    """The labels of least energy, or the best found with a bound on how good they are.
 
-    def __init__(self, model: Model, method: str, discard: bool, cancel: Cancel | None) -> None:
-        require_choice("method", method, METHODS)
-        self.additions = 0
-        self.product: Array = np.empty((0, 0))  # The latest.
-        self.solution: Solution | None = None
-        self._model, self._method, self._cancel = model, method, cancel
-        self._discard = discard and method == "auto"
-        self._steps: Steps | None = None
-        self._operands: tuple[Array, Array] | None = None
-
-    def _plan(self) -> Steps:
-        ring = as_ring(self._model) if self._discard else None
-        if ring is None:
-            return eliminate(graph_of(self._model), self._model.domains * 0)
-        alive, self.additions = surviving_states(ring, self._cancel)
-        return finish(ring, alive)
-
-    def step(self) -> None:
-        """Compute the next product; after the last, set `solution`."""
-        self._steps = self._steps or self._plan()
-        try:
-            a, b = self._operands or next(self._steps)
-            self.product, additions = min_sum_product(a, b, self._method, return_additions=True, cancel=self._cancel)
-            self.additions += additions
-            self._operands = self._steps.send(self.product)
-        except StopIteration as finished:
-            energy = self._model.energy(finished.value)
-            self.solution = Solution(finished.value, energy, energy, energy < np.inf, self.additions)
-
-
-def solve(model: Model, method: str = "auto", *, discard: bool = True, cancel: Cancel | None = None) -> Solution:
-    """The labels of least energy, for a pairwise model of tree-width 2 or less.
-
-    Each message is one min-sum product by `method`. Unless `discard` is off, "auto" first drops the
-    states of a cycle that bounds rule out. If every labelling is forbidden, the energy is +inf.
+    `loop="exact"` takes pairwise models of tree-width 2 or less. Each message is one min-sum product by
+    `method`; unless `discard` is off, "auto" first drops the states of a cycle that bounds rule out.
+    The loops in LOOPS take any model, and pass the best so far to `on_round`; see `iterate` for their
+    options. `loop="auto"` is exact where it can be, and "trw" otherwise.
     """
+    require_choice("loop", loop, ("auto", "exact", *LOOPS))
     solver = Solver(model, method, discard, cancel)
-    while solver.solution is None:
-        solver.step()
-    return solver.solution
+    if loop not in LOOPS:
+        try:
+            while solver.solution is None:
+                solver.step()
+            return solver.solution
+        except TooWide:
+            if loop == "exact":
+                raise
+    for solution in iterate(model, "trw" if loop == "auto" else loop, cancel=cancel, **options):
+        if on_round:
+            on_round(solution)
+    return solution
