@@ -1,34 +1,58 @@
 """What each pixel's colour says about its side of an outline."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from minsum.arrays import Array
-from minsum.jit import index32, inline, kernel
+from minsum.jit import index32, inline, kernel, lean_kernel
 
 _BINS = 24
 _SAMPLE_STEP = 2
 _BIN_WIDTH = 0.135  # In standard deviations of the colours near the outline. Rarer colours share the end bins.
 _EVENNESS = 0.4  # How far each channel's bins follow the spread of all three, and not its own.
-_DOUBT = 9.0  # Pixels nearer to the outline than this may be on the wrong side, and count for less.
 _DEEP_WEIGHT = 0.1  # Colours far inside say little about those at the boundary.
 _UNSEEN = 0.02  # The share of each histogram that is spread over all colours.
 _MOST_NATS = 3.0
+_STROKE_SHARE = 0.25  # Strokes count for this much of their side's histogram, however small they are.
 
 
-def colour_costs(colours: Array, distances: Array, reach: float) -> Array:
-    """cost(inside) − cost(outside) for the pixels within `reach` of the outline, and zero elsewhere.
+class ColourModel(NamedTuple):
+    """The log ratio of two smoothed histograms: of the inside, and of a rim outside."""
 
-    It is the log ratio of two smoothed histograms: of the inside, and of a rim outside.
-    `distances` are signed, and infinite off the image.
+    axes: Array  # Scale and offset from each channel to its bin.
+    ratios: Array  # cost(inside) − cost(outside) for each bin.
+
+    def costs(self, colours: Array) -> Array:
+        """For colours of shape [channel, pixel]."""
+        everywhere = np.zeros((1, colours.shape[1]), np.float32)
+        return self.costs_near(colours[:, None], everywhere, 1.0).ravel()
+
+    def costs_near(self, colours: Array, distances: Array, reach: float) -> Array:
+        """For the pixels within `reach` of the outline, and zero elsewhere."""
+        costs = np.zeros(distances.shape, np.float32)
+        _look_up(colours, distances, reach, self.axes, self.ratios, costs)
+        return costs
+
+
+def fit_colours(
+    colours: Array, distances: Array, reach: float, doubt: float, strokes: tuple[Array, Array] | None = None
+) -> ColourModel:
+    """`distances` to the outline are signed, and infinite for pixels to leave out.
+
+    Pixels nearer than `doubt` may be on the wrong side, and count for less. `strokes` are masks of
+    pixels known to be inside and outside.
     """
-    costs = np.zeros(distances.shape, np.float32)
     histograms = np.zeros((2, _BINS**3), np.float32)
     axes = _colour_axes(colours, distances, reach)
-    _count(colours, distances, reach, axes, histograms)
+    _count(colours, distances, reach, doubt, axes, _SAMPLE_STEP, histograms)
+    for side, known in enumerate(strokes or ()):
+        if known.any():
+            extra = np.zeros_like(histograms)
+            _count(colours, np.where(known, np.float32(1), np.float32(np.inf)), 2.0, 1.0, axes, 1, extra)
+            histograms[side] += extra[1] * np.float32(_STROKE_SHARE * (histograms[side].sum() + 1) / extra.sum())
     inside, outside = _smoothed(histograms) + np.float32(_UNSEEN / _BINS**3)
-    ratios = np.clip(np.log(outside / inside), -_MOST_NATS, _MOST_NATS)
-    _look_up(colours, distances, reach, axes, ratios, costs)
-    return costs
+    return ColourModel(axes, np.clip(np.log(outside / inside), -_MOST_NATS, _MOST_NATS))
 
 
 def _smoothed(histograms: Array) -> Array:
@@ -42,7 +66,6 @@ def _smoothed(histograms: Array) -> Array:
 
 @kernel
 def _colour_axes(colours: Array, distances: Array, reach: float) -> Array:
-    """Scale and offset from each channel to its bin, to suit the colours near the outline."""
     count, moments = 1e-9, np.zeros((3, 2))
     for y in range(0, len(distances), 2 * _SAMPLE_STEP):
         for x in range(0, distances.shape[1], 2 * _SAMPLE_STEP):
@@ -72,17 +95,19 @@ def _bin(colours: Array, y: int, x: int, axes: Array) -> int:
     return index32(index)
 
 
-@kernel
-def _count(colours: Array, distances: Array, reach: float, axes: Array, histograms: Array) -> None:
-    for y in range(0, len(distances), _SAMPLE_STEP):
-        for x in range(0, distances.shape[1], _SAMPLE_STEP):
+@lean_kernel
+def _count(
+    colours: Array, distances: Array, reach: float, doubt: float, axes: Array, step: int, histograms: Array
+) -> None:
+    for y in range(0, len(distances), step):
+        for x in range(0, distances.shape[1], step):
             distance = distances[y, x]
             if distance < reach:
-                weight = _DEEP_WEIGHT if distance <= -reach else min(1.0, (abs(distance) + 0.5) / _DOUBT)
+                weight = _DEEP_WEIGHT if distance <= -reach else min(1.0, (abs(distance) + 0.5) / doubt)
                 histograms[int(distance > 0), _bin(colours, y, x, axes)] += weight
 
 
-@kernel
+@lean_kernel
 def _look_up(colours: Array, distances: Array, reach: float, axes: Array, ratios: Array, costs: Array) -> None:
     for y in range(len(distances)):
         for x in range(distances.shape[1]):

@@ -42,11 +42,17 @@ class Region:
         pixels: Array = (points + self.origin) * self.step + (self.step - 1) / 2
         return pixels
 
+    @property
+    def within_image(self) -> tuple[slice, slice]:
+        (left, top), (right, bottom) = np.maximum(-self.origin, 0), self.last + 1
+        return np.s_[top:bottom, left:right]
+
     def distances(self, outline: Array, reach: float) -> Array:
         """Signed distances to an outline on the lattice, up to `reach`; infinite off the image."""
         distances = signed_distances(outline, self.shape, reach)
-        (left, top), (right, bottom) = np.maximum(-self.origin, 0), self.last + 1
-        distances[:top] = distances[bottom:] = distances[:, :left] = distances[:, right:] = np.inf
+        rows, columns = self.within_image
+        distances[: rows.start] = distances[rows.stop :] = np.inf
+        distances[:, : columns.start] = distances[:, columns.stop :] = np.inf
         return distances
 
     def contrast(self, distances: Array, reach: float) -> float:
@@ -112,6 +118,12 @@ class Photo:
         (left, top), (right, bottom) = low - kept.origin, high - kept.origin
         box = np.s_[:, top:bottom, left:right]
         return Region(step, low, kept.last + kept.origin - low, kept.colours[box], kept.gradients[box])
+
+    def colours_at(self, xs: Array, ys: Array) -> Array:
+        """[channel, pixel], at full resolution and in the same terms as a Region's."""
+        colours = np.empty((3, 1, len(xs)), np.float32)
+        run(_blend, self._pixels[ys, xs][None], *self._range, 0, 0, 1, colours, seconds=0, cancel=None)
+        return colours[:, 0]
 
     def edge_map(self, step: int = 1) -> Array:
         """The gradient magnitude of the whole image, from 0 to 1, on a lattice of `step` pixels."""

@@ -15,7 +15,7 @@ from minsum.errors import InputError, require_choice
 from minsum.inference.model import Model
 from minsum.inference.solve import solve
 from minsum.jit import lean_kernel
-from minsum.segmentation.colour import colour_costs
+from minsum.segmentation.colour import fit_colours
 from minsum.segmentation.control_points import Ring, automatic_spacing, drawn_ring, require_count, spaced
 from minsum.segmentation.geometry import crossing_vertices, fill, signed_area
 from minsum.segmentation.photo import Photo, Region
@@ -26,6 +26,7 @@ LARGEST_WINDOW = 63
 MOST_TABLE_BYTES = 2 << 30
 _SPACING = 12  # Lattice steps between control points, with the default window.
 _RIM = 22.0  # Lattice steps on each side of the polygon in which colours and contrast are measured.
+_DOUBT = 9.0  # How far off a drawn polygon may well be.
 _CONTRAST, _PAPER_CONTRAST = 0.55, 256.0  # The unit of squared gradient, against its mean near the polygon.
 _STIFFNESS, _PAPER_STIFFNESS = 1.0, 0.01
 _PULL = 0.09  # Nats for each squared step from where a control point was drawn.
@@ -39,6 +40,7 @@ class Snake:
     centres: Array  # Of the search windows.
     reaches: Array  # How many pixels each point could move along either axis.
     shape: tuple[int, int]
+    step: int  # Pixels between the places that a point searched.
 
     @cached_property
     def mask(self) -> Array:
@@ -119,7 +121,9 @@ class SnakeProblem:
             self._radii[near] //= 2
             self._radii[at_fault] = abs(moves[at_fault]).max(axis=1) // (2 + 2 * attempt)
         centres, reaches, turn = self._in_pixels(self._centres), self._radii * self._region.step, self._turn
-        return Snake(polygon[turn].copy(), solution.energy, centres[turn], reaches[turn], self._shape)
+        return Snake(
+            polygon[turn].copy(), solution.energy, centres[turn], reaches[turn], self._shape, self._region.step
+        )
 
     def _in_pixels(self, points: Array) -> Array:
         """The lattice's outermost points stand for the image's border."""
@@ -175,7 +179,7 @@ def _terms(region: Region, anchors: Array, rim: float, paper: bool, stiffness: f
     (left, top), (right, bottom) = -region.origin, region.last
     gradients[0, :, [x for x in (left, right) if 0 <= x < region.shape[1]]] += _FRAME
     gradients[2, [y for y in (top, bottom) if 0 <= y < region.shape[0]]] += _FRAME
-    inside = colour_costs(region.colours, distances, rim)
+    inside = fit_colours(region.colours, distances, rim, _DOUBT).costs_near(region.colours, distances, rim)
     running = np.empty_like(inside)
     _sum_rows(inside, running)
     return Terms(False, stiffness * _STIFFNESS, gradients, inside, running)

@@ -1,0 +1,167 @@
+"""The model of one or more layers of pixels, in batches of the library's own factors."""
+
+import itertools
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from minsum.arrays import Array
+from minsum.cancel import Cancel
+from minsum.hops import Cardinality, ConvexSet
+from minsum.inference.loops import iterate
+from minsum.inference.model import Model, Solution
+from minsum.jit import lean_kernel
+from minsum.segmentation.layer import FREE, OFF, ON, Layer
+from minsum.segmentation.rounding import growth_of, round_beliefs
+
+_NOT_BOTH = np.array([[0, 0], [0, np.inf]])
+P = dict(tolerance=1e-3, rounds=300)
+
+
+class _Part:
+    """A layer's factors. Costs towards settled pixels are unary, and each unary's least cost is zero."""
+
+    def __init__(self, layer: Layer, first: int) -> None:
+        self.layer, self.variables = layer, slice(first, first + len(layer))
+        self.free = np.flatnonzero(layer.kinds == FREE)
+        costs, weights = layer.costs.copy(), np.zeros((len(layer), 8))
+        self.unary, self.pair_places = np.empty((len(layer), 2)), np.empty(4 * len(layer), np.int64)
+        pairs, tables = np.empty((4 * len(layer), 2), np.int64), np.empty((4 * len(layer), 2, 2))
+        count = _fold(
+            layer.kinds, layer.neighbours, layer.weights, costs, weights, self.unary, pairs, tables, self.pair_places
+        )
+        self.pairs, self.tables, self.pair_places = pairs[:count] + first, tables[:count], self.pair_places[:count]
+        self.area_costs = layer.priors.area_costs(layer.settled_area + np.arange(len(self.free) + 1))
+        self.growth = growth_of(layer, costs, weights, self.area_costs)
+        self.line_places = np.empty(0, np.int64)  # 4 * variable + direction, as `pair_places` are.
+
+    def add_lines(self, model: Model) -> None:
+        lines = self.growth.lines
+        numbers = lines + np.arange(4)[:, None] * (int(lines.max()) + 1)
+        order = np.argsort(numbers.astype(np.min_scalar_type(numbers.max())).ravel(), kind="stable")
+        lengths = np.bincount(numbers.ravel())
+        direction, variable = np.divmod(order, len(self.layer))
+        self.line_places = 4 * variable + direction
+        potential = ConvexSet(self.layer.priors.convexity)
+        model.add_potential(potential, variable + self.variables.start, lengths[lengths > 0])
+
+
+class Grid:
+    def __init__(self, layers: Sequence[Layer]) -> None:
+        starts = np.cumsum([0, *map(len, layers)]).tolist()
+        self._parts = [_Part(layer, first) for layer, first in zip(layers, starts, strict=False)]
+        self.model = model = Model(np.full(starts[-1], 2))
+        self._batches: list[tuple[int, str]] = []  # Which layer each of the model's batches belongs to, and its kind.
+        self._rivals: list[list[tuple[Array, Array]]] = [
+            [] for _ in layers
+        ]  # Own variables, and others' at those pixels.
+        self._turns = itertools.count()
+
+        for number, part in enumerate(self._parts):
+            model.add_table(np.arange(starts[number], starts[number + 1])[:, None], part.unary, check=False)
+            model.add_table(part.pairs, part.tables, check=False)
+            self._note_batches(number, *["unary"][: len(part.unary)], *["pairs"][: len(part.pairs)])
+        for (first, one), (second, other) in itertools.combinations(enumerate(self._parts), 2):
+            ours = one.layer.variables_at(other.layer)[other.free]
+            shared = (ours >= 0) & (one.layer.kinds[ours] == FREE) if len(one.layer) else ours >= 0
+            if shared.any():
+                ours, theirs = ours[shared], other.free[shared]
+                model.add_pairwise(ours + starts[first], theirs + starts[second], _NOT_BOTH)
+                self._note_batches(first, "exclusion")
+                self._rivals[first].append((ours, theirs + starts[second]))
+                self._rivals[second].append((theirs, ours + starts[first]))
+        for number, part in enumerate(self._parts):
+            if part.layer.priors.convexity and len(part.layer):
+                part.add_lines(model)
+                self._note_batches(number, "lines")
+            if part.layer.priors.sized and len(part.free):
+                model.add_potential(Cardinality(part.area_costs), part.free + starts[number])
+                self._note_batches(number, "area")
+
+    @property
+    def layers(self) -> list[Layer]:
+        return [part.layer for part in self._parts]
+
+    def masks(self, labels: Array) -> list[Array]:
+        """Each layer's box."""
+        return [part.layer.mask(labels[part.variables]) for part in self._parts]
+
+    def solve(self, loop: str, start: "tuple[Grid, Solution] | None", cancel: Cancel | None) -> Iterator[Solution]:
+        """`start` may be from a grid over other pixels; those that the two share pass their messages on."""
+        return iterate(
+            self.model,
+            loop,
+            start=start and self._carried(*start),
+            rounds=P["rounds"],
+            tolerance=P["tolerance"],
+            decoder=self._round if self.model.potentials else None,
+            cancel=cancel,
+        )
+
+    def _note_batches(self, layer: int, *kinds: str) -> None:
+        self._batches += [(layer, kind) for kind in kinds]
+
+    def _round(self, beliefs: Array) -> Iterator[Array]:
+        """Objects take turns at going first. Soft convexity is tried both as a rule and not at all."""
+        strengths = [part.layer.priors.convexity for part in self._parts]
+        order = np.roll(np.arange(len(self._parts)), next(self._turns)).tolist()
+        for convex in {tuple(each > 0 for each in strengths), tuple(each == math.inf for each in strengths)}:
+            labels = np.zeros(len(self.model), np.bool_)
+            for number in order:
+                part, barred = self._parts[number], np.zeros(len(self._parts[number].layer), np.bool_)
+                for own, others in self._rivals[number]:
+                    barred[own] |= labels[others]
+                labels[part.variables] = round_beliefs(part.growth, beliefs[part.variables], barred, convex[number])
+            yield labels
+
+    def _carried(self, grid: "Grid", solution: Solution) -> Solution | None:
+        if len(grid._parts) != len(self._parts) or not solution.messages:
+            return None
+        known, messages = dict(zip(grid._batches, solution.messages, strict=True)), []
+        for number, kind in self._batches:
+            old, new, before = grid._parts[number], self._parts[number], known.get((number, kind))
+            if before is None or kind in ("unary", "exclusion"):
+                messages.append(np.empty(0))
+            elif kind == "area":
+                messages.append(np.full(len(new.free), before.mean()))
+            else:
+                source, target = (part.pair_places if kind == "pairs" else part.line_places for part in (old, new))
+                by_pixel = np.zeros((4 * len(old.layer) + 4, len(before) // len(source)))  # The spare rows are for -1.
+                by_pixel[source] = before.reshape(len(source), -1)
+                messages.append(by_pixel[4 * old.layer.variables_at(new.layer)[target >> 2] + (target & 3)].ravel())
+        return replace(solution, labels=np.empty(0, np.int64), messages=tuple(messages))
+
+
+@lean_kernel
+def _fold(
+    kinds: Array,
+    neighbours: Array,
+    later_weights: Array,
+    costs: Array,
+    weights: Array,
+    unary: Array,
+    pairs: Array,
+    tables: Array,
+    places: Array,
+) -> int:
+    """List the pairs of free pixels and count them, and move the weights to settled pixels into `costs`."""
+    count = 0
+    for variable in range(len(kinds)):
+        for side in range(4):
+            other, weight = neighbours[variable, side], later_weights[variable, side]
+            if other < 0:
+                continue
+            if kinds[variable] == FREE and kinds[other] == FREE:
+                pairs[count, 0], pairs[count, 1], places[count] = variable, other, 4 * variable + side
+                tables[count, 0, 0] = tables[count, 1, 1] = 0.0
+                tables[count, 0, 1] = tables[count, 1, 0] = weights[variable, side] = weights[other, side + 4] = weight
+                count += 1
+            elif kinds[variable] == FREE:
+                costs[variable] += -weight if kinds[other] == ON else weight
+            else:
+                costs[other] += -weight if kinds[variable] == ON else weight
+        cost = np.inf if kinds[variable] == OFF else -np.inf if kinds[variable] == ON else costs[variable]
+        unary[variable, 0], unary[variable, 1] = max(-cost, 0.0), max(cost, 0.0)
+    return count

@@ -1,0 +1,167 @@
+"""From rough polygons to pixel masks."""
+
+import itertools
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from minsum.arrays import Array
+from minsum.cancel import Cancel
+from minsum.inference.model import Solution
+from minsum.segmentation.band import Band, Subject, weigh_by_contrast, P as BAND
+from minsum.segmentation.grid import Grid
+from minsum.segmentation.layer import FREE, OFF, ON, Layer, convex_closure, overlap
+from minsum.segmentation.photo import Photo
+from minsum.segmentation.priors import Conflict, Priors
+from minsum.segmentation.snake import Snake
+from minsum.segmentation.strokes import Strokes
+
+P = dict(smooth=1.0, power=1.0, pull=2.0)
+
+
+class Patch(NamedTuple):
+    """A mask over a box of blocks of `step` × `step` pixels, whose first is block `origin` (x, y)."""
+
+    mask: Array
+    origin: Array
+    step: int
+
+
+@dataclass(frozen=True)
+class Segmentation:
+    """`energy` and `bound` count the free pixels only, with each one's cheaper state at zero."""
+
+    patches: tuple[Patch, ...]
+    shape: tuple[int, int]
+    energy: float
+    bound: float
+    rounds: int = 0
+    snakes: tuple[Snake, ...] = ()
+    warm: tuple[Grid, Solution] | None = field(default=None, repr=False)
+
+    @cached_property
+    def labels(self) -> Array:
+        """0 for the background, and from 1 for the objects in the order given."""
+        labels = np.zeros(self.shape, np.min_scalar_type(len(self.patches)))
+        for number, (mask, origin, step) in enumerate(self.patches, 1):
+            pixels = mask.repeat(step, axis=0).repeat(step, axis=1) if step > 1 else mask
+            target, source = overlap(labels, 0 * origin, pixels, origin * step)
+            target[source] = number
+        return labels
+
+    @cached_property
+    def mask(self) -> Array:
+        """All objects together."""
+        return self.labels > 0
+
+
+def refine(
+    photo: Photo, subjects: Sequence[Subject], loop: str, start: Segmentation | None, cancel: Cancel | None
+) -> Iterator[Segmentation]:
+    """Yield each better mask as it is found. A large object is solved on its snake's lattice first."""
+    step, snakes = min(subject.snake.step for subject in subjects), tuple(subject.snake for subject in subjects)
+    bands = [Band(photo, subject, step, cancel) for subject in subjects]
+    grid = coarse_grid(bands)
+    for result in improving(grid, step, photo.shape, loop, start and start.warm, cancel):
+        yield replace(result, snakes=snakes)
+    if step > 1:
+        warm, grid = result.warm, _fine_grid(photo, bands, result.patches)
+        for result in improving(grid, 1, photo.shape, loop, None, cancel):
+            yield replace(result, snakes=snakes, warm=warm)
+
+
+def improving(
+    grid: Grid, step: int, shape: tuple[int, int], loop: str, start: tuple[Grid, Solution] | None, cancel: Cancel | None
+) -> Iterator[Segmentation]:
+    """The grid's masks after each round that has found one. Raises Conflict if none does."""
+    patches: tuple[Patch, ...] = ()
+    labels = None
+    for solution in grid.solve(loop, start, cancel):
+        if solution.feasible:
+            if solution.labels is not labels:
+                labels = solution.labels
+                patches = tuple(
+                    Patch(m, each.origin, step) for m, each in zip(grid.masks(labels), grid.layers, strict=True)
+                )
+            yield Segmentation(patches, shape, solution.energy, solution.bound, solution.rounds, warm=(grid, solution))
+    if not solution.feasible:
+        raise Conflict("No mask was found that meets all the hard demands at once. Soften or change one of them.")
+
+
+def coarse_grid(bands: list[Band]) -> Grid:
+    """Settled cores are made shallower until they leave the hard priors room."""
+    for band in bands:
+        band.fit([other for other in bands if other is not band])
+    while True:
+        boxes = [band.states.copy() for band in bands]
+        troubles = _reconcile(boxes, [band.origin for band in bands], [band.priors for band in bands])
+        at_fault = [band for band, trouble in zip(bands, troubles, strict=True) if trouble]
+        if not at_fault:
+            break
+        loosened = [band for band in at_fault if band.loosen()] or [band for band in bands if band.loosen()]
+        if not loosened:
+            raise Conflict(next(filter(None, troubles)))
+    for band, states in zip(bands, boxes, strict=True):
+        band.states = states
+    return Grid([band.layer() for band in bands])
+
+
+def _reconcile(boxes: list[Array], origins: list[Array], priors: Sequence[Priors]) -> list[str]:
+    """Settle what the hard rules force, in place. Returns what stands in each object's way, if anything."""
+    troubles = [""] * len(boxes)
+    for number, (states, prior) in enumerate(zip(boxes, priors, strict=True)):
+        if prior.convexity == math.inf:
+            forced = convex_closure(states == ON)
+            if (forced & (states == OFF)).any():
+                troubles[number] = "No convex shape holds all the object's strokes and avoids the background's."
+            states[forced] = ON
+    for first, second in itertools.combinations(range(len(boxes)), 2):
+        ours, theirs = overlap(boxes[first], origins[first], boxes[second], origins[second])
+        if ours.size:
+            if ((ours == ON) & (theirs == ON)).any():
+                troubles[first] = troubles[second] = "Two objects cannot both be convex and hold their strokes."
+            ours[theirs == ON], theirs[ours == ON] = OFF, OFF
+    for number, (states, prior) in enumerate(zip(boxes, priors, strict=True)):
+        least, most = prior.area_range
+        if least and np.count_nonzero(states == ON) > most:
+            troubles[number] = troubles[number] or "The object's strokes need more than the area that was asked for."
+        elif np.count_nonzero(states) < least:
+            troubles[number] = troubles[number] or "There is no room for an object of the area that was asked for."
+    return troubles
+
+
+def _fine_grid(photo: Photo, bands: list[Band], patches: Sequence[Patch]) -> Grid:
+    """Free, at full resolution, the blocks on either side of the coarse boundary."""
+    from scipy import ndimage
+
+    boxes, origins, blurred = [], [], []
+    for band, (mask, origin, step) in zip(bands, patches, strict=True):
+        strokes = band.subject.strokes
+        marked = Strokes(strokes.inside // step, strokes.inside[:0]).masks(origin, mask.shape)[0]
+        blocks = np.where(
+            ndimage.minimum_filter(mask, 3), np.uint8(ON), ndimage.maximum_filter(mask | marked, 3) * np.uint8(FREE)
+        )
+        (box,) = ndimage.find_objects(ndimage.maximum_filter(blocks > 0, 3).view(np.uint8)) or [np.s_[0:1, 0:1]]
+        origins.append((origin + np.array([box[1].start, box[0].start])) * step)
+        width, height = np.array(photo.shape[::-1]) - origins[-1]
+        boxes.append(blocks[box].repeat(step, axis=0).repeat(step, axis=1)[:height, :width])
+        blurred.append(ndimage.uniform_filter(mask.astype(np.float32), 3)[box])
+        if strokes:
+            inside, outside = strokes.masks(origins[-1], boxes[-1].shape)
+            boxes[-1][inside], boxes[-1][outside] = ON, OFF
+    priors = [band.subject.priors for band in bands]
+    if trouble := next(filter(None, _reconcile(boxes, origins, priors)), ""):
+        raise Conflict(trouble)
+
+    layers = [Layer(*each) for each in zip(boxes, origins, priors, strict=True)]
+    for layer, band, shares in zip(layers, bands, blurred, strict=True):
+        colours = photo.colours_at(layer.xs + layer.origin[0], layer.ys + layer.origin[1])
+        places = (np.stack([layer.ys, layer.xs]) - (step - 1) / 2) / step
+        pull = 0.5 - ndimage.map_coordinates(shares, places, order=1, mode="nearest")
+        layer.costs[:] = band.colour_model.costs(colours) + P["pull"] * pull
+        weigh_by_contrast(layer, colours, BAND["smooth"] * P["smooth"] * step ** P["power"])
+    return Grid(layers)
