@@ -1,4 +1,4 @@
-"""From a mouse event to its outline on screen. Usage: python benchmarks/drag.py FOLDER with photos/
+"""From a mouse event to its outline on screen. Usage: python benchmarks/drag.py FOLDER with photos/ and cells/
 
 Run it on a display, real or virtual. The clock stops once the frame has been painted and flushed.
 """
@@ -6,6 +6,7 @@ Run it on a display, real or virtual. The clock stops once the frame has been pa
 import sys
 import time
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -16,6 +17,7 @@ from PySide6.QtWidgets import QApplication
 import labelled
 from measuring import ms, verdict
 from minsum_app.shell import Shell
+from minsum_app.warm_up import Stage
 from minsum_app.workspaces.segment.document import Shape
 
 LEFT = Qt.MouseButton.LeftButton
@@ -44,6 +46,47 @@ def drag(workspace, vertex, moves):
     return times
 
 
+def follow(workspace, change):
+    """Seconds from a change to a mask that answers it, and to the final mask."""
+    wait_until(lambda: workspace.solved)
+    canvas, before, start = workspace.canvas, workspace.state, time.perf_counter()
+    change()
+    wait_until(lambda: before is not workspace.state is (canvas.masks and canvas.masks.document))
+    canvas.repaint()
+    first = time.perf_counter() - start
+    wait_until(lambda: workspace.solved)
+    assert canvas.masks.segmentation
+    return first, time.perf_counter() - start
+
+
+def nudge(workspace):
+    canvas = workspace.canvas
+    position = canvas.to_screen(workspace.state.shapes[0].points[3]).toPoint()
+    QTest.mousePress(canvas, LEFT, pos=position)
+    QTest.mouseMove(canvas, position + QPoint(6, 6))
+    QTest.mouseRelease(canvas, LEFT, pos=position + QPoint(6, 6))
+
+
+def outline(shell, case, **priors):
+    shell.open(case.path)
+    shape = Shape(tuple(map(tuple, case.polygon.tolist())), **priors)
+    shell.workspace.edit(replace(shell.workspace.state, shapes=(shape,)))
+
+
+def masks(shell, data):
+    print("with area and convexity both hard, after a drag or a move of the area slider")
+    workspace = shell.workspace
+    for name in ("photos", "cells"):
+        times = []
+        for case in labelled.load(data / name):
+            outline(shell, case, area=int((case.truth == 255).sum()), convex=True)
+            times.append(follow(workspace, partial(nudge, workspace)))
+            times.append(follow(workspace, partial(QTest.keyClick, workspace.controls.area.slider, Qt.Key.Key_Right)))
+        first, final = np.transpose(times)
+        report(f"{name}: the mask updates", first, 0.1, 0.1)
+        print(f"  {name + ': it is final':38}median {ms(np.median(final))}, worst {ms(final.max())}")
+
+
 def report(name, times, median_target, tail_target):
     median, tail = np.percentile(times, [50, 95])
     target = verdict(median <= median_target and tail <= tail_target, f"{ms(median_target)}, {ms(tail_target)}")
@@ -57,19 +100,19 @@ def main(data):
     shell.show()
     workspace, heartbeat = shell.workspace, QTimer(application, interval=100)
     heartbeat.start()
-    wait_until(lambda: workspace.can_race)
+    wait_until(lambda: workspace.stage == Stage.RACING)
     steady, interrupting = [], []
     for case in labelled.load(data / "photos"):
-        shell.open(case.path)
-        workspace.edit(replace(workspace.state, shapes=(Shape(tuple(map(tuple, case.polygon.tolist()))),)))
+        outline(shell, case)
         for vertex in (0, 5, 10):
-            wait_until(lambda: workspace.timing.report and workspace.timing.report.standings.products >= 3)
+            wait_until(lambda: workspace.timing.report and "first product" not in workspace.timing.report.scope)
             first, *rest = drag(workspace, vertex, 12)
             interrupting.append(first)
             steady += rest
     print(f"a vertex drag on {application.platformName()}")
     report("in mid-drag", steady, 0.016, 0.033)
     report("the move that interrupts the race", interrupting, 0.016, 0.033)
+    masks(shell, data)
     shell.close()
 
 

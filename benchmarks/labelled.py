@@ -5,6 +5,7 @@ In a mask, 255 is the object and 128 is unknown.
 """
 
 import json
+import time
 from pathlib import Path
 from typing import NamedTuple
 
@@ -48,3 +49,15 @@ def scores(mask: np.ndarray, truth: np.ndarray, tolerance: float = 2) -> tuple[f
     precision = (ndimage.distance_transform_edt(~wanted)[found] <= tolerance).mean()
     recall = (ndimage.distance_transform_edt(~found)[wanted] <= tolerance).mean()
     return iou, 2 * precision * recall / (precision + recall or 1)
+
+
+def evaluate(segment, cases: list[Case], tolerance: float = 2) -> tuple[float, float, float]:
+    """Mean IoU, mean boundary F and median seconds of `segment(image, polygon)`, after one untimed call."""
+    segment(cases[0].image, cases[0].polygon)
+    masks, times = [], []
+    for case in cases:
+        start = time.perf_counter()
+        masks.append(segment(case.image, case.polygon))
+        times.append(time.perf_counter() - start)
+    iou, f = np.mean([scores(mask, case.truth, tolerance) for mask, case in zip(masks, cases, strict=True)], axis=0)
+    return iou, f, float(np.median(times))

@@ -3,8 +3,8 @@
 from functools import partial
 
 import numpy as np
-from measuring import ms, side_by_side, verdict
 
+from measuring import ms, side_by_side, verdict
 from minsum import hops
 
 if __name__ == "__main__":

@@ -30,3 +30,22 @@ ACTIVE_CONTOUR = {
     "photos": partial(active_contour, sigma=2, alpha=0.001, beta=0.01, gamma=0.01, max_num_iter=50),
     "cells": partial(active_contour, sigma=3, alpha=0.01, beta=0.01, gamma=0.3, max_num_iter=100),
 }
+
+
+def grabcut(image, polygon, band, clean):
+    """OpenCV's GrabCut on the whole image, sure of what lies further than `band` from the polygon."""
+    inside = filled(image.shape, polygon)
+    depth = ndimage.distance_transform_edt(inside)
+    sure = [ndimage.distance_transform_edt(~inside) > band, depth > min(band, 0.7 * depth.max()), inside]
+    labels = np.select(sure, [cv2.GC_BGD, cv2.GC_FGD, cv2.GC_PR_FGD], cv2.GC_PR_BGD).astype(np.uint8)
+    cv2.setRNGSeed(0)
+    found = np.isin(
+        cv2.grabCut(image, labels, None, None, None, 5, cv2.GC_INIT_WITH_MASK)[0], (cv2.GC_FGD, cv2.GC_PR_FGD)
+    )
+    if not clean:
+        return found
+    parts, _ = ndimage.label(found, np.ones((3, 3)))
+    return ndimage.binary_fill_holes(parts == 1 + np.bincount(parts.ravel())[1:].argmax())
+
+
+GRABCUT = {"photos": {"band": 10, "clean": False}, "cells": {"band": 8, "clean": True}}

@@ -1,7 +1,6 @@
 """The snake's speed and accuracy. Usage: python benchmarks/snake.py [FOLDER with photos/ and cells/]"""
 
 import sys
-import time
 from functools import partial
 from itertools import pairwise
 from pathlib import Path
@@ -39,15 +38,9 @@ def accuracy(data):
             "paper": lambda *case: minsum.fit_snake(*case, energy="paper").mask,
             "active_contour": ACTIVE_CONTOUR[name],
         }.items():
-            scores, times = [], []
-            for case in cases:
-                start = time.perf_counter()
-                mask = segment(case.image, case.polygon)
-                times.append(time.perf_counter() - start)
-                scores.append(labelled.scores(mask, case.truth))
-            iou, f = np.mean(scores, axis=0)
+            iou, f, seconds = labelled.evaluate(segment, cases)
             target = verdict(f >= 0.72, "F 0.72") if method == "region" else ""
-            print(f"  {name:7}{method:15}{iou:.3f}  {f:.3f}  {ms(np.median(times))}", target)
+            print(f"  {name:7}{method:15}{iou:.3f}  {f:.3f}  {ms(seconds)}", target)
 
 
 if __name__ == "__main__":

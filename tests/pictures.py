@@ -20,3 +20,10 @@ def ring(centre, radii, count=10):
 
 def iou(mask, truth):
     return (mask & truth).sum() / (mask | truth).sum()
+
+
+def broken_lines(mask):
+    """How many rows, columns and diagonals have a gap."""
+    offsets = range(-len(mask), mask.shape[1])
+    lines = [*mask, *mask.T, *(each.diagonal(offset) for each in (mask, mask[::-1]) for offset in offsets)]
+    return sum(np.ptp(on) >= len(on) for on in map(np.flatnonzero, lines) if len(on))

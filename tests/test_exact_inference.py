@@ -2,10 +2,10 @@ import itertools
 
 import numpy as np
 import pytest
-from potentials import random_costs
 
 import minsum
 from minsum.inference.ring import as_ring, surviving_states
+from potentials import random_costs
 
 
 def least_energy(model):

@@ -1,10 +1,10 @@
 import math
 
 import numpy as np
-import potentials
 import pytest
 
 import minsum
+import potentials
 from minsum import hops
 
 

@@ -1,14 +1,14 @@
 import itertools
 
 import numpy as np
-import potentials
 import pytest
-from potentials import random_costs
 from scipy.optimize import linear_sum_assignment, linprog
 
 import minsum
+import potentials
 from minsum import hops
 from minsum.inference.loops import _Passing
+from potentials import random_costs
 
 every_loop = pytest.mark.parametrize("loop", minsum.LOOPS)
 
@@ -94,7 +94,7 @@ def test_the_bound_of_each_round_never_falls(loop):
         model = loopy_model(rng)
         if least_energy(model) < np.inf:
             passing = _Passing(model, None, None)
-            bounds = [passing.advance(loop, 0.5, number) for number in range(1, 20)]
+            bounds = [passing.advance(loop, 0.5, number) or passing.bound() for number in range(1, 20)]
             assert np.diff(bounds).min() > -1e-7
 
 

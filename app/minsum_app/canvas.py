@@ -1,5 +1,7 @@
 """A view that zooms and pans. Subclasses paint on it and take the left button."""
 
+import math
+
 import numpy as np
 from PySide6.QtCore import QEvent, QPointF, QRectF, Qt, Signal
 from PySide6.QtGui import (
@@ -10,6 +12,7 @@ from PySide6.QtGui import (
     QMouseEvent,
     QNativeGestureEvent,
     QPainter,
+    QPainterPath,
     QPaintEvent,
     QPixmap,
     QPolygonF,
@@ -45,7 +48,7 @@ class Canvas(QWidget):
         self.setMouseTracking(True)
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
         self.setAttribute(Qt.WidgetAttribute.WA_OpaquePaintEvent)
-        self.setMinimumSize(320, 240)
+        self.setMinimumSize(160, 120)
 
     def paint_backdrop(self, painter: QPainter) -> None:
         """Paint what seldom changes, in world coordinates."""
@@ -77,7 +80,7 @@ class Canvas(QWidget):
         return QPointF(*point) * self.zoom + self._shift
 
     def polygon(self, points: Array | tuple[Point, ...] | list[Point]) -> QPolygonF:
-        return self.transform.map(QPolygonF([QPointF(x, y) for x, y in np.asarray(points).tolist()]))
+        return self.transform.map(to_polygon(points))
 
     def set_extent(self, extent: QRectF) -> None:
         self._extent = extent
@@ -101,16 +104,16 @@ class Canvas(QWidget):
         self.redraw_backdrop()
         self.touched.emit()
 
-    def spotlight(self, painter: QPainter, areas: list[QPolygonF]) -> None:
-        """Dim the picture, except inside these outlines."""
+    def spotlight(self, painter: QPainter, picture: QRectF, areas: list[QPainterPath]) -> None:
+        """Dim the picture, except inside these areas."""
         assert self._backdrop
         painter.save()
         painter.setRenderHint(QPainter.RenderHint.Antialiasing, False)
-        painter.fillRect(self.transform.mapRect(self._extent), QColor(8, 12, 16, 96))
+        painter.fillRect(self.transform.mapRect(picture), QColor(8, 12, 16, 96))
         painter.setPen(Qt.PenStyle.NoPen)
         painter.setBrush(QBrush(self._backdrop))
         for area in areas:
-            painter.drawPolygon(area, Qt.FillRule.WindingFill)
+            painter.drawPath(area)
         painter.restore()
 
     def redraw_backdrop(self) -> None:
@@ -124,7 +127,7 @@ class Canvas(QWidget):
     def paintEvent(self, _: QPaintEvent) -> None:
         ratio = self.devicePixelRatioF()
         if self._backdrop is None or self._backdrop.devicePixelRatio() != ratio:
-            self._backdrop = QPixmap(self.size() * ratio)
+            self._backdrop = QPixmap(math.ceil(self.width() * ratio) + 1, math.ceil(self.height() * ratio) + 1)
             self._backdrop.setDevicePixelRatio(ratio)
             self._backdrop.fill(theme.current().stage)
             with QPainter(self._backdrop) as painter:
@@ -195,6 +198,10 @@ class Canvas(QWidget):
 
     def focusOutEvent(self, _: QFocusEvent) -> None:
         self._space_held = False
+
+
+def to_polygon(points: Array | tuple[Point, ...] | list[Point]) -> QPolygonF:
+    return QPolygonF([QPointF(x, y) for x, y in np.asarray(points).tolist()])
 
 
 def arrow(event: QKeyEvent) -> Point | None:

@@ -1,12 +1,14 @@
 """The `minsum` command. Each subcommand is imported only when it runs, so that `--help` is instant."""
 
 import argparse
+import math
 import sys
 from collections.abc import Sequence
 from importlib import import_module
 from pathlib import Path
 
 from minsum.errors import MinSumError
+from minsum.inference import LOOPS
 
 
 def _commands() -> dict[str, argparse.ArgumentParser]:
@@ -15,7 +17,28 @@ def _commands() -> dict[str, argparse.ArgumentParser]:
     )
     demo.add_argument("--out", type=Path, required=True, metavar="DIR", help="folder for the pictures")
     demo.add_argument("--seconds", type=float, default=5.0, help="time budget for each race (default: 5)")
-    return {"demo": demo}
+    return {"demo": demo, "segment": _segment()}
+
+
+def _segment() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser("minsum segment", description="Turn rough polygons on an image into a mask.")
+    add, hard = parser.add_argument, "(default: a hard rule)"
+    add("image", type=Path, metavar="IMAGE")
+    add("--polygon", type=Path, required=True, metavar="FILE", action="append", help="CSV or JSON; once an object")
+    add("--out", type=Path, required=True, metavar="MASK", help="the PNG to write, white on black")
+    add(
+        "--area", type=float, action="append", help="pixels, or under 1 a share of the polygon; once, or once an object"
+    )
+    add("--convex", action="store_true", help="allow no gap along rows, columns and diagonals")
+    add("--area-strength", type=float, default=math.inf, metavar="COST", help=f"of each pixel off the area {hard}")
+    add("--convex-strength", type=float, default=math.inf, metavar="COST", help=f"of each broken line {hard}")
+    add("--foreground", type=Path, metavar="MASK", action="append", help="white where the object is; once an object")
+    add("--background", type=Path, metavar="MASK", help="white where no object is")
+    add("--no-refine", action="store_true", help="fill the snake's outline, with no priors or strokes")
+    add("--labels", action="store_true", help="write each object's number in place of white")
+    add("--loop", choices=LOOPS, default="trw", help="the outer loop (default: trw)")
+    add("--json", action="store_true", help="print the result's fields as JSON")
+    return parser
 
 
 def _window(commands: dict[str, argparse.ArgumentParser]) -> argparse.ArgumentParser:

@@ -10,7 +10,6 @@ from PySide6.QtCore import QEventLoop, QObject, Qt, QTimer, Signal
 from minsum import Cancel, Cancelled
 
 Result = TypeVar("Result")
-_PATIENCE_MS = 40
 
 
 @dataclass(eq=False)
@@ -27,20 +26,20 @@ class LiveSolver(QObject):
     _produced = Signal(object, object)
     _ended = Signal(object, object)
 
-    def __init__(self, parent: QObject | None = None) -> None:
+    def __init__(self, parent: QObject | None = None, patience_ms: int = 40) -> None:
         super().__init__(parent)
         self._worker = ThreadPoolExecutor(1, "live")
         self._job: _Job | None = None
         self._closed = False
         self._held_edit: Callable[[], None] | None = None
-        self._patience = QTimer(self, singleShot=True, interval=_PATIENCE_MS)
+        self._patience = QTimer(self, singleShot=True, interval=patience_ms)
         self._patience.timeout.connect(self.flush)
         self._produced.connect(self._deliver, Qt.ConnectionType.QueuedConnection)
         self._ended.connect(self._end, Qt.ConnectionType.QueuedConnection)
 
     @property
     def busy(self) -> bool:
-        return self._job is not None
+        return self._job is not None or self._held_edit is not None
 
     def submit(
         self, work: Callable[[Cancel], Iterable[Result]], show: Callable[[Result], None], holds_edits: bool = False
@@ -74,6 +73,11 @@ class LiveSolver(QObject):
         self._patience.stop()
         if edit:
             edit()
+
+    def abandon(self) -> None:
+        """Drop the running work and the waiting edit."""
+        self._held_edit = None
+        self.cancel()
 
     def wait_until_idle(self) -> None:
         while self.busy:
@@ -111,6 +115,6 @@ class LiveSolver(QObject):
             self._job = None
             if error:
                 self.failed.emit(error)
-            else:
-                self.finished.emit()
             self.flush()
+            if not error and not self._job:
+                self.finished.emit()

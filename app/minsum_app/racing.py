@@ -1,15 +1,14 @@
-"""A race of the product methods, put into words for the timing panel and for the terminal."""
+"""Races of the product methods and of the outer loops, put into words for the timing panel and for the terminal."""
 
 from __future__ import annotations
 
+import time
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple, Protocol
 
 import minsum
 from minsum.msp import EXPLANATIONS
-
-if TYPE_CHECKING:
-    from minsum.inference.race import Standings, Timing
 
 
 class Choice(NamedTuple):
@@ -29,40 +28,84 @@ class Choice(NamedTuple):
 
 CHOICES = (*map(Choice, minsum.METHODS), Choice("auto", discard=True))
 DEFAULT_CHOICE = CHOICES[-1]
+PRODUCT_COLUMNS = ("time", "adds", "speed")
+LOOP_COLUMNS = ("time", "rounds", "gap")
+
+
+class Line(NamedTuple):
+    name: str
+    seconds: float
+    cells: tuple[str, ...]
+    agrees: bool | None = None
+    curve: tuple[tuple[float, float, float], ...] = ()  # Seconds, energy and bound.
 
 
 @dataclass(frozen=True)
-class RaceReport:
-    standings: Standings
+class Report:
     problem: str
-    build_seconds: float
-
-    @property
-    def scope(self) -> str:
-        products = self.standings.products
-        if self.standings.whole:
-            return f"Whole solves, {products} products each."
-        first = "the first product" if products == 1 else f"the first {products} products"
-        if self.standings.final:
-            return f"Whole solves would take too long, so all ran {first}; auto + discard solved it all."
-        return f"Racing: all have run {first}; auto + discard solved it all."
-
-    @property
-    def building(self) -> str:
-        return f"{self.problem}. Building costs: {duration(self.build_seconds)}."
-
-    def cells(self, timing: Timing) -> tuple[str, str, str]:
-        """Time, additions and speed-up."""
-        speedup = f"{timing.speedup:,.0f}×" if timing.speedup >= 10 else f"{timing.speedup:.1f}×"
-        at_least = ">" if timing.whole and not self.standings.whole else ""
-        return duration(timing.seconds), _count(timing.additions), at_least + speedup
+    scope: str
+    columns: tuple[str, ...]
+    lines: tuple[Line, ...]
+    final: bool
 
     def table(self) -> str:
-        rows = [("method", "time", "additions", "speed-up", "agrees")]
-        for choice, timing in zip(CHOICES, self.standings.timings, strict=True):
-            rows.append((choice.label, *self.cells(timing), "yes" if timing.agrees else "NO"))
-        lines = (f"  {name:15}" + "".join(f"{cell:>11}" for cell in cells) for name, *cells in rows)
-        return "\n".join((self.building, self.scope, *lines))
+        verdicts = {True: "agrees", False: "DIFFERS", None: ""}
+        rows = [("", *self.columns), *((line.name, *line.cells, verdicts[line.agrees]) for line in self.lines)]
+        text = (f"  {name:15}" + "".join(f"{cell:>10}" for cell in cells).rstrip() for name, *cells in rows)
+        return "\n".join((self.problem, self.scope, *text))
+
+
+def race_products(
+    model: minsum.Model, problem: str, build_seconds: float, budget: float, cancel: minsum.Cancel | None
+) -> Iterator[Report]:
+    for standings in minsum.race(model, budget=budget, cancel=cancel):
+        first = "the first product" if standings.products == 1 else f"the first {standings.products} products"
+        if standings.whole:
+            scope = f"Whole solves, {standings.products} products each."
+        elif standings.final:
+            scope = f"Whole solves would take too long, so all ran {first}; auto + discard solved it all."
+        else:
+            scope = f"Racing: all have run {first}; auto + discard solved it all."
+        lines = []
+        for choice, timing in zip(CHOICES, standings.timings, strict=True):
+            speedup = f"{timing.speedup:,.0f}×" if timing.speedup >= 10 else f"{timing.speedup:.1f}×"
+            at_least = ">" if timing.whole and not standings.whole else ""
+            cells = duration(timing.seconds), _count(timing.additions), at_least + speedup
+            lines.append(Line(choice.label, timing.seconds, cells, timing.agrees))
+        heading = f"{problem}. Building costs: {duration(build_seconds)}."
+        yield Report(heading, scope, PRODUCT_COLUMNS, tuple(lines), standings.final)
+
+
+class Round(Protocol):
+    @property
+    def energy(self) -> float: ...
+    @property
+    def bound(self) -> float: ...
+    @property
+    def rounds(self) -> int: ...
+
+
+def race_loops(rounds: Callable[[str], Iterable[Round]], problem: str, budget: float) -> Iterator[Report]:
+    """Run each outer loop from cold, until it ends or has used its share of the budget."""
+    lines: list[Line] = []
+    share = budget / len(minsum.LOOPS)
+    scope = (
+        f"Each starts cold and gets up to {duration(share)}.\nSolid lines are energies, and dashed ones lower bounds."
+    )
+    for loop in minsum.LOOPS:
+        curve, start = [], time.perf_counter()
+        for latest in rounds(loop):
+            curve.append((time.perf_counter() - start, latest.energy, latest.bound))
+            if curve[-1][0] > share:
+                break
+        gap = (latest.energy - latest.bound) / (abs(latest.energy) or 1)
+        cells = (
+            duration(curve[-1][0]),
+            str(latest.rounds),
+            f"{gap:.2%}" if gap < 0.1 else f"{gap:.0%}" if gap < 1 else "wide",
+        )
+        lines.append(Line(loop, curve[-1][0], cells, curve=tuple(curve)))
+        yield Report(problem, scope, LOOP_COLUMNS, tuple(lines), len(lines) == len(minsum.LOOPS))
 
 
 def duration(seconds: float) -> str:

@@ -75,8 +75,10 @@ class Shell(QMainWindow):
         self.open(next(Path(url.toLocalFile()) for url in event.mimeData().urls() if url.isLocalFile()))
 
     def closeEvent(self, _: QCloseEvent) -> None:
-        for solver in (self.loader, *(workspace.live for workspace in self.workspaces)):
-            solver.close()
+        self.loader.close()
+        for workspace in self.workspaces:
+            workspace.live.close()
+            workspace.follower.close()
 
     def _lay_out(self) -> None:
         logo = label()
@@ -116,7 +118,7 @@ class Shell(QMainWindow):
         self._progress.setHidden(finished)
         self._progress_text.setHidden(finished)
         for workspace in self.workspaces:
-            workspace.set_ready(progress.can_solve, finished)
+            workspace.set_stage(progress.stage)
 
     def _switch_theme(self) -> None:
         theme.apply(theme.LIGHT if theme.current().dark else theme.DARK, self)

@@ -12,6 +12,8 @@ os.environ["PYQTGRAPH_QT_LIB"] = "PySide6"
 
 import qtawesome
 
+from minsum_assets import TICK
+
 
 @dataclass(frozen=True)
 class Theme:
@@ -47,6 +49,7 @@ QMenuBar, QToolBar, #header, #footer, #sidebar {{ background: {t.panel}; border:
 #rule {{ background: {t.line}; }}
 #brand {{ font-size: 15px; font-weight: 700; }}
 #heading {{ font-size: 13px; font-weight: 700; }}
+#trouble {{ color: {t.bad}; font-weight: 600; }}
 #muted {{ color: {t.muted}; }}
 #banner {{ background: {t.raised}; border-left: 4px solid {t.bad}; }}
 QToolBar {{ padding: 5px 8px; spacing: 2px; }}
@@ -66,7 +69,11 @@ QSlider::sub-page:horizontal {{ border-radius: 2px; background: {t.accent}; }}
 QSlider::handle:horizontal {{ width: 14px; margin: -5px 0; border-radius: 7px; background: {t.accent}; }}
 QSlider::handle:horizontal:focus {{ background: {t.text}; }}
 QSlider::sub-page:horizontal:disabled, QSlider::handle:horizontal:disabled {{ background: {t.line}; }}
-QCheckBox::indicator:unchecked {{ width: 12px; height: 12px; border: 1px solid {t.muted}; border-radius: 3px; }}
+QCheckBox::indicator {{ width: 12px; height: 12px; border: 1px solid {t.muted}; border-radius: 3px; }}
+QCheckBox::indicator:checked {{ background: {t.accent}; border-color: {t.accent}; image: url("{tick}"); }}
+QCheckBox::indicator:disabled {{ background: {t.raised}; border-color: {t.line}; }}
+QCheckBox::indicator:focus {{ border-color: {t.text}; }}
+#pages::tab {{ padding: 2px 8px 4px; }}
 QProgressBar {{ border: none; border-radius: 3px; background: {t.line}; max-height: 6px; }}
 QProgressBar::chunk {{ border-radius: 3px; background: {t.accent}; }}
 QScrollArea {{ border: none; }}
@@ -110,7 +117,7 @@ def apply(theme: Theme, window: QWidget) -> None:
         palette.setColor(QPalette.ColorGroup.Disabled, each, QColor(theme.bar))
     QApplication.setStyle("Fusion")
     QApplication.setPalette(palette)
-    window.setStyleSheet(_SHEET.format(t=theme))
+    window.setStyleSheet(_SHEET.format(t=theme, tick=TICK.as_posix()))
     for action in window.findChildren(QAction):
         if name := action.property("icon_name"):
             set_icon(action, name)

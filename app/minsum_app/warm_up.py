@@ -8,8 +8,9 @@ import subprocess
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack
+from enum import IntEnum
 from functools import partial
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -18,12 +19,21 @@ import minsum
 _SQUARE = np.array([(8, 8), (40, 8), (40, 40), (8, 40)], np.float64)
 
 
+class Stage(IntEnum):
+    """What the kernels are ready for."""
+
+    NOTHING = 0
+    SOLVING = 1
+    FOLLOWING = 2
+    RACING = 3
+
+
 class Progress(NamedTuple):
     done: int
     total: int
     label: str  # Of the step under way.
     compiling: bool
-    can_solve: bool  # The rest is only for the timing panel.
+    stage: Stage
 
 
 def _image() -> "minsum.Photo":
@@ -35,13 +45,22 @@ def _product(method: str) -> None:
         minsum.min_sum_product(np.ones((2, 2), dtype), np.ones((2, 2), dtype), method)
 
 
-_TO_SOLVE: dict[str, Callable[[], object]] = {
-    "image filters": lambda: _image().edge_map(),
-    "edge costs": lambda: minsum.SnakeProblem(_image(), _SQUARE, 3),
-    "the product": partial(_product, "auto"),
-    "the solver": lambda: minsum.fit_snake(_image(), _SQUARE, 3),
-}
-_STEPS = _TO_SOLVE | {f"the {method} method": partial(_product, method) for method in minsum.METHODS[:-1]}
+def _mask(loop: str, **priors: Any) -> None:
+    minsum.segment(_image(), _SQUARE, loop=loop, **priors)
+
+
+# Each step, and what is ready before it.
+_STEPS: list[tuple[Stage, str, Callable[[], object]]] = [
+    (Stage.NOTHING, "image filters", lambda: _image().edge_map()),
+    (Stage.NOTHING, "edge costs", lambda: minsum.SnakeProblem(_image(), _SQUARE, 3)),
+    (Stage.NOTHING, "the product", partial(_product, "auto")),
+    (Stage.NOTHING, "the solver", lambda: minsum.fit_snake(_image(), _SQUARE, 3)),
+    (Stage.SOLVING, "potentials", lambda: minsum.hops.Switch([minsum.hops.ConvexSet()] * 2).messages([0, 0])),
+    (Stage.SOLVING, "message passing", partial(_mask, "trw")),
+    (Stage.SOLVING, "priors", partial(_mask, "trw", area=0.9, convex=True)),
+    (Stage.FOLLOWING, "the other loops", partial(_mask, "gemplp", area=0.9)),
+    *((Stage.FOLLOWING, f"the {method} method", partial(_product, method)) for method in minsum.METHODS[:-1]),
+]
 
 
 def prepare(cancel: "minsum.Cancel") -> Iterator[Progress]:
@@ -49,8 +68,8 @@ def prepare(cancel: "minsum.Cancel") -> Iterator[Progress]:
 
     child, compiled = None, 0
     with ExitStack() as cleanup:
-        for done, (label, step) in enumerate(_STEPS.items()):
-            progress = Progress(done, len(_STEPS), label, child is not None, done >= len(_TO_SOLVE))
+        for done, (stage, label, step) in enumerate(_STEPS):
+            progress = Progress(done, len(_STEPS), label, child is not None, stage)
             yield progress
             try:
                 with cached_only():
@@ -65,7 +84,7 @@ def prepare(cancel: "minsum.Cancel") -> Iterator[Progress]:
                     compiled += 1
                 cancel.check()
                 step()  # Compiles here after all if the child could not write the cache.
-    yield Progress(len(_STEPS), len(_STEPS), "", False, True)
+    yield Progress(len(_STEPS), len(_STEPS), "", False, Stage.RACING)
 
 
 def _start_child() -> "subprocess.Popen[bytes]":
@@ -75,6 +94,6 @@ def _start_child() -> "subprocess.Popen[bytes]":
 
 
 if __name__ == "__main__":
-    for each in _STEPS.values():
-        each()
+    for each in _STEPS:
+        each[-1]()
         print(flush=True)

@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QAction, QKeySequence
-from PySide6.QtWidgets import QFrame, QHBoxLayout, QLabel, QSlider, QToolButton, QWidget
+from PySide6.QtWidgets import QFrame, QHBoxLayout, QLabel, QSlider, QToolButton, QVBoxLayout, QWidget
 
 from minsum import MinSumError
 from minsum_app import theme
@@ -44,6 +44,16 @@ def row(*widgets: QWidget | None, parent: QWidget | None = None, margins: tuple[
     return holder
 
 
+def column(*widgets: QWidget, parent: QWidget | None = None, spacing: int = 0) -> QWidget:
+    holder = parent or QWidget()
+    layout = QVBoxLayout(holder)
+    layout.setContentsMargins(0, 0, 0, 0)
+    layout.setSpacing(spacing)
+    for widget in widgets:
+        layout.addWidget(widget)
+    return holder
+
+
 def action(
     parent: QWidget, text: str, run: Callable[[], object], icon: str = "", keys: Sequence[Keys] = (), tip: str = ""
 ) -> QAction:
@@ -70,7 +80,15 @@ class ValueSlider(QWidget):
 
     changed = Signal(object, object)
 
-    def __init__(self, name: str, values: Sequence[float], describe: Callable[[float], str], tip: str) -> None:
+    def __init__(
+        self,
+        name: str,
+        values: Sequence[float],
+        describe: Callable[[float], str],
+        tip: str,
+        switch: QWidget | None = None,
+    ) -> None:
+        """`switch` stands in place of the name."""
         super().__init__()
         self._values, self._describe = values, describe
         self._drag: object = None
@@ -78,9 +96,9 @@ class ValueSlider(QWidget):
         self.slider.setRange(0, len(values) - 1)
         self.slider.setPageStep(max(1, len(values) // 8))
         self.slider.setAccessibleName(name)
-        title, self._reading = label(name), label(style="muted")
-        title.setMinimumWidth(72)
-        self._reading.setMinimumWidth(66)
+        title, self._reading = switch or label(name), label(style="muted")
+        title.setMinimumWidth(80)
+        self._reading.setMinimumWidth(84)
         self._reading.setAlignment(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
         row(title, self.slider, self._reading, parent=self)
         self.setToolTip(tip)
@@ -89,11 +107,16 @@ class ValueSlider(QWidget):
             lambda place: self.changed.emit(values[place], self._drag if self.slider.isSliderDown() else None)
         )
 
-    def show_value(self, value: float) -> None:
-        self._reading.setText(self._describe(value))
+    def show_value(self, value: float, enabled: bool = True) -> None:
+        self._reading.setText(self._describe(value) if enabled else "")
+        self.slider.setEnabled(enabled)
         if not self.slider.isSliderDown():
+
+            def distance(place: int) -> float:
+                return abs(min(self._values[place], 1e9) - min(value, 1e9))  # Either may be infinite.
+
             self.slider.blockSignals(True)
-            self.slider.setValue(min(range(len(self._values)), key=lambda place: abs(self._values[place] - value)))
+            self.slider.setValue(min(range(len(self._values)), key=distance))
             self.slider.blockSignals(False)
 
 

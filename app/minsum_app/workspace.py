@@ -15,12 +15,15 @@ from PySide6.QtWidgets import QHBoxLayout, QScrollArea, QSizePolicy, QToolBar, Q
 from minsum import Cancel, MinSumError
 from minsum_app.history import History, State
 from minsum_app.live import LiveSolver
-from minsum_app.racing import RaceReport
+from minsum_app.racing import Report
 from minsum_app.timing_panel import TimingPanel
+from minsum_app.warm_up import Stage
 from minsum_app.widgets import action, frame, label, row, rule
 
 _PAUSE_MS = 400
+_FOLLOWER_PATIENCE_MS = 500
 _SIDEBAR_DIGITS = 52
+_WAITING = "Timing starts when you pause."
 Work = Callable[[Cancel], Iterable[Any]]
 
 
@@ -31,16 +34,18 @@ class Workspace(QWidget, Generic[State]):
     title = ""
     suffixes: tuple[str, ...] = ()  # Of the files that it opens.
     keys: tuple[tuple[str, str], ...] = ()  # Gestures that no menu shows, for the help.
+    timing_pages = ("Products", "Loops")
     race_seconds = 5.0
 
     def __init__(self, state: State) -> None:
         super().__init__()
         self.history = History(state)
-        self.live, self.timing, self.toolbar = LiveSolver(self), TimingPanel(), QToolBar()
+        self.live, self.timing, self.toolbar = LiveSolver(self), TimingPanel(self.timing_pages), QToolBar()
         self.hint, self.status = label(), label(style="muted")
         self.menus: dict[str, list[QAction]] = {}
-        self.can_solve = self.can_race = False
-        self._solved = self._racing = False
+        self.follower = LiveSolver(self, _FOLLOWER_PATIENCE_MS)  # For slower results that trail the live ones.
+        self.stage = Stage.NOTHING
+        self._solved = self._racing = self._must_follow = False
         self._once_solved: list[Callable[[], None]] = []
 
         standard = QKeySequence.StandardKey
@@ -48,9 +53,11 @@ class Workspace(QWidget, Generic[State]):
         self.redo = action(self, "&Redo", lambda: self._travel(self.history.redo), "redo", [standard.Redo, "Ctrl+Y"])
         self.pause = QTimer(self, singleShot=True, interval=_PAUSE_MS)
         self.pause.timeout.connect(self._race)
-        self.live.finished.connect(self._finished)
-        self.live.failed.connect(self._solver_failed)
-        self.timing.chosen.connect(self.solve)
+        for solver in (self.live, self.follower):
+            solver.finished.connect(self._finished)
+            solver.failed.connect(self._solver_failed)
+        self.timing.chosen.connect(lambda: self.solve())
+        self.timing.turned.connect(self.restart_race)
 
     # What a workspace supplies.
 
@@ -65,7 +72,7 @@ class Workspace(QWidget, Generic[State]):
     def show_result(self, result: Any) -> None:
         raise NotImplementedError
 
-    def race_work(self) -> Callable[[Cancel], Iterable[RaceReport]] | None:
+    def race_work(self) -> Callable[[Cancel], Iterable[Report]] | None:
         """The race on the problem on screen, if there is one."""
         raise NotImplementedError
 
@@ -101,8 +108,8 @@ class Workspace(QWidget, Generic[State]):
         sidebar = frame("sidebar")
         column = QVBoxLayout(sidebar)
         column.setContentsMargins(14, 12, 14, 8)
-        column.setSpacing(7)
-        for widget in (*controls, rule(), label("Time for each algorithm", "heading"), self.timing):
+        column.setSpacing(6)
+        for widget in (*controls, rule(), self.timing):
             column.addWidget(widget)
         column.addStretch()
         scroller = QScrollArea(widgetResizable=True)
@@ -137,13 +144,29 @@ class Workspace(QWidget, Generic[State]):
     def edit(self, state: State, gesture: object = None) -> None:
         if state != self.state:
             self.history.apply(state, gesture)
-            self._changed()
+            self._changed(streaming=gesture is not None)
 
-    def solve(self) -> None:
-        self._solved = self._racing = False
+    def solve(self, streaming: bool = False) -> None:
+        """While edits stream in, the follower may finish its first result for the one before."""
+        self._solved = self._racing = self._must_follow = False
         self.pause.stop()
-        if self.can_solve:
+        if not streaming:
+            self.follower.abandon()
+        if self.stage >= Stage.SOLVING:
             self.live.submit(self.solve_work(), self.show_result, holds_edits=True)
+
+    def follow(self, work: Callable[[], Work], show: Callable[[Any], None]) -> None:
+        """Go on from a live result, on a second worker so that gestures are not held up."""
+        self._must_follow = self.stage < Stage.FOLLOWING
+        if not self._must_follow:
+            self.follower.pace(lambda: self.follower.submit(work(), show, holds_edits=True))
+
+    def set_hint(self, text: str, trouble: bool = False) -> None:
+        """What to do next or, as `trouble`, why the document has no answer."""
+        self.hint.setText(text)
+        if trouble != bool(self.hint.objectName()):
+            self.hint.setObjectName("trouble" if trouble else "")
+            self.hint.style().polish(self.hint)
 
     def once_solved(self, then: Callable[[], None]) -> None:
         """Run something that needs the final answer, such as saving it."""
@@ -158,15 +181,18 @@ class Workspace(QWidget, Generic[State]):
         if self._racing:
             self._racing = False
             self.live.cancel()
-            self.timing.set_aside("Timing starts when you pause.")
+            self.timing.set_aside(_WAITING)
         if self._solved:
             self.pause.start()
 
-    def set_ready(self, can_solve: bool, can_race: bool) -> None:
-        """The kernels for solving, or for racing too, are compiled."""
-        starting = can_solve and not self.can_solve
-        self.can_solve, self.can_race = can_solve, can_race
-        self.solve() if starting else self.give_way()
+    def restart_race(self) -> None:
+        self.timing.set_aside(_WAITING)
+        self.give_way()
+
+    def set_stage(self, stage: Stage) -> None:
+        if stage != self.stage:
+            self.stage = stage
+            self.give_way() if self._solved else self.solve()
 
     @contextmanager
     def reporting(self) -> Iterator[None]:
@@ -189,14 +215,16 @@ class Workspace(QWidget, Generic[State]):
         step()
         self._changed()
 
-    def _changed(self) -> None:
-        self.solve()
+    def _changed(self, streaming: bool = False) -> None:
+        self.solve(streaming)
         self.undo.setEnabled(self.history.can_undo)
         self.redo.setEnabled(self.history.can_redo)
-        self.timing.set_aside("Timing starts when you pause.")
+        self.timing.set_aside(_WAITING)
         self.show_state()
 
     def _finished(self) -> None:
+        if self.live.busy or self.follower.busy or self._must_follow:
+            return
         self._solved, self._racing = True, False
         self.pause.start()
         while self._once_solved:
@@ -208,9 +236,9 @@ class Workspace(QWidget, Generic[State]):
         self.failed.emit(error)
 
     def _race(self) -> None:
-        if not self._solved or self.live.busy or (self.timing.report and self.timing.report.standings.final):
+        if not self._solved or self.live.busy or (self.timing.report and self.timing.report.final):
             return
-        if not self.can_race:
+        if self.stage < Stage.RACING:
             self.timing.set_aside("Timing starts once every method is compiled.")
         elif work := self.race_work():
             self._racing = True

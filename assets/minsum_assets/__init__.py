@@ -1,20 +1,33 @@
 """The icon and the samples. The photographs come with scikit-image; samples.toml credits them."""
 
 import tomllib
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cache
 from importlib.util import find_spec
 from pathlib import Path
 
+import numpy as np
+from numpy.typing import NDArray
+
+from minsum_assets import synthetic
+
 ICON = Path(__file__).with_name("icon.svg")
+TICK = Path(__file__).with_name("tick.svg")
 
 
 @dataclass(frozen=True)
 class ImageSample:
     name: str
-    file: str
     credit: str
     polygons: list[list[list[float]]]
+    file: str = ""  # Among scikit-image's data.
+    drawing: str = ""  # Or else a function in `synthetic`.
+    areas: list[float] = field(default_factory=list)
+    convex: bool = False
+
+    def draw(self) -> NDArray[np.uint8]:
+        pixels: NDArray[np.uint8] = getattr(synthetic, self.drawing)()
+        return pixels
 
     @property
     def path(self) -> Path:

@@ -19,9 +19,9 @@ if TYPE_CHECKING:
     from minsum.msp.dispatch import min_sum_product
     from minsum.parallel import set_threads
     from minsum.segmentation.photo import Photo
-    from minsum.segmentation.pixels import Segmentation
     from minsum.segmentation.priors import Conflict
-    from minsum.segmentation.segment import label_pixels, segment, segment_objects, segment_rounds
+    from minsum.segmentation.result import Segmentation
+    from minsum.segmentation.segment import PixelProblem, label_pixels, segment, segment_objects
     from minsum.segmentation.snake import Snake, SnakeProblem, fit_snake
 
 __all__ = [
@@ -29,24 +29,24 @@ __all__ = [
     "METHODS",
     "Cancel",
     "Cancelled",
+    "Conflict",
     "InputError",
     "MinSumError",
     "Model",
     "Photo",
+    "PixelProblem",
+    "Segmentation",
     "Snake",
     "SnakeProblem",
     "Solution",
     "fit_snake",
     "hops",
     "iterate",
+    "label_pixels",
     "min_sum_product",
     "race",
-    "Conflict",
-    "Segmentation",
-    "label_pixels",
     "segment",
     "segment_objects",
-    "segment_rounds",
     "set_threads",
     "solve",
 ]
@@ -63,9 +63,9 @@ _HOMES = {
     "msp.dispatch": ("min_sum_product",),
     "parallel": ("set_threads",),
     "segmentation.photo": ("Photo",),
-    "segmentation.pixels": ("Segmentation",),
+    "segmentation.result": ("Segmentation",),
     "segmentation.priors": ("Conflict",),
-    "segmentation.segment": ("label_pixels", "segment", "segment_objects", "segment_rounds"),
+    "segmentation.segment": ("PixelProblem", "label_pixels", "segment", "segment_objects"),
     "segmentation.snake": ("Snake", "SnakeProblem", "fit_snake"),
 }
 

@@ -8,7 +8,7 @@ from numpy.typing import DTypeLike
 
 from minsum.arrays import Array
 
-_LEAST_BYTES = 1 << 20  # The allocator reuses smaller blocks by itself.
+_LEAST_BYTES = 1 << 18  # The allocator reuses smaller blocks by itself.
 _MOST_KEPT_BYTES = 256 << 20
 _spares: dict[int, Array] = {}  # Oldest first. Single dictionary operations are atomic, so no lock is needed.
 

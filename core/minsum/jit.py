@@ -26,6 +26,7 @@ _Function = TypeVar("_Function", bound=Callable[..., Any])
 # Casts for indices: numba checks a signed one for wrapping round, which stops loops from vectorising.
 index32 = cast(Callable[[Any], int], np.uint32)
 index64 = cast(Callable[[Any], int], np.uint64)
+signed = cast(Callable[[Any], int], np.int64)  # Before mixing with signed numbers, which would give a float.
 
 _PACKAGE = Path(__file__).parent
 _IMPORT = re.compile(rb"^from minsum\.([\w.]+) import", re.MULTILINE)

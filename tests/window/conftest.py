@@ -3,7 +3,8 @@ from PIL import Image
 from PySide6.QtCore import QSettings, Qt
 
 from minsum_app.shell import Shell
-from pictures import ellipse, painted
+from minsum_app.warm_up import Stage
+from pictures import ellipse, painted, ring
 
 LEFT = Qt.MouseButton.LeftButton
 
@@ -44,6 +45,10 @@ class User:
         self.qtbot.waitUntil(lambda: self.workspace.solved, timeout=60_000)
         return self.canvas.result
 
+    def mask(self):
+        self.result()
+        return self.workspace.final_mask()
+
 
 @pytest.fixture
 def picture_file(tmp_path):
@@ -62,7 +67,7 @@ def shell(qtbot, tmp_path):
     with qtbot.waitActive(window):
         window.show()
         window.activateWindow()
-    qtbot.waitUntil(lambda: window.workspace.can_race, timeout=300_000)
+    qtbot.waitUntil(lambda: window.workspace.stage == Stage.RACING, timeout=300_000)
     return window
 
 
@@ -71,3 +76,11 @@ def user(qtbot, shell, picture_file):
     """At an image with nothing drawn on it."""
     shell.open(picture_file)
     return User(qtbot, shell)
+
+
+@pytest.fixture
+def drawn(user):
+    """With a rough polygon clicked out round the ellipse."""
+    user.click(*ring((92, 74), (62, 46), 8))
+    user.key(Qt.Key.Key_Return)
+    return user

@@ -15,13 +15,6 @@ ROUGH = ring((92, 74), (62, 46), 8)
 TRUTH = ellipse((150, 180), (90, 75), (60, 45))
 
 
-@pytest.fixture
-def drawn(user):
-    user.click(*ROUGH)
-    user.key(Key.Key_Return)
-    return user
-
-
 def points(user):
     return np.array(user.workspace.state.shapes[0].points)
 
@@ -59,7 +52,7 @@ def test_draw_drag_undo_and_redo_match_the_library(drawn):
 def test_a_lasso_outlines_the_object_with_few_vertices(user):
     user.drag(*ring((92, 74), (63, 47), 120))
     assert 8 <= len(points(user)) <= 40
-    assert iou(user.result().mask(), TRUTH) > 0.97
+    assert iou(user.mask(), TRUTH) > 0.97
 
 
 def test_a_polygon_closes_on_its_first_point_or_a_double_click(user):
@@ -101,12 +94,12 @@ def test_vertices_can_be_reached_by_keyboard(drawn):
 
 
 def test_sliders_act_live_and_undo(drawn):
-    drawn.qtbot.keyClick(drawn.workspace.window_size.slider, Key.Key_Left)
-    drawn.qtbot.keyClick(drawn.workspace.stiffness.slider, Key.Key_End)
+    drawn.qtbot.keyClick(drawn.workspace.controls.window_size.slider, Key.Key_Left)
+    drawn.qtbot.keyClick(drawn.workspace.controls.stiffness.slider, Key.Key_End)
     assert np.array_equal(outline(drawn), from_library(drawn, window=15, stiffness=128))
     drawn.undo()
     drawn.undo()
-    assert drawn.workspace.window_size.slider.value() == 7
+    assert drawn.workspace.controls.window_size.slider.value() == 7
     assert np.array_equal(outline(drawn), from_library(drawn))
 
 
@@ -135,7 +128,7 @@ def test_a_polygon_dragged_off_the_image_says_so_and_recovers(drawn):
 def test_overlays_change_what_is_painted(drawn, toggle):
     drawn.result()
     before = drawn.canvas.grab().toImage()
-    drawn.qtbot.keyClick(getattr(drawn.workspace, toggle), Key.Key_Space)
+    drawn.qtbot.keyClick(getattr(drawn.workspace.controls, toggle), Key.Key_Space)
     drawn.result()
     assert drawn.canvas.grab().toImage() != before
 
@@ -143,7 +136,7 @@ def test_overlays_change_what_is_painted(drawn, toggle):
 def test_saving_waits_for_the_newest_answer(drawn, tmp_path):
     drawn.drag(ROUGH[0], (100, 70))
     drawn.workspace.save_mask(tmp_path / "mask.png")
-    mask = drawn.result().mask()
+    mask = drawn.mask()
     assert np.array_equal(np.array(Image.open(tmp_path / "mask.png")), 255 * mask)
 
 
@@ -152,7 +145,7 @@ def test_the_mask_never_replaces_the_image(drawn, picture_file):
     drawn.result()
     drawn.workspace.save_mask(picture_file)
     assert picture_file.read_bytes() == original
-    assert "image itself" in drawn.shell.banner.message.text()
+    assert "an input itself" in drawn.shell.banner.message.text()
 
 
 def drop(shell, path):
@@ -189,17 +182,16 @@ def test_a_pause_starts_the_race_and_a_gesture_stops_it(drawn):
     assert timing.report is None and not workspace.live.busy
     drawn.qtbot.mouseRelease(drawn.canvas, Button.LeftButton)
     workspace.race_seconds = 0
-    drawn.qtbot.waitUntil(lambda: bool(timing.report and timing.report.standings.final), timeout=30_000)
-    assert all(row.agrees for row in timing.rows)
+    drawn.qtbot.waitUntil(lambda: bool(timing.report and timing.report.final), timeout=30_000)
+    assert all(row.agrees for row in timing.products.rows)
     assert "the first product" in timing.scope.text()
 
 
 def test_choosing_a_method_makes_it_the_live_solver(drawn):
     energy = drawn.result().outlines[0].snake.energy
-    drawn.qtbot.mouseClick(drawn.workspace.timing.rows[2], Button.LeftButton)
+    drawn.qtbot.mouseClick(drawn.workspace.timing.products.rows[2], Button.LeftButton)
     assert drawn.result().request.choice == CHOICES[2]
     assert drawn.result().outlines[0].snake.energy == energy
-    assert drawn.workspace.status.text().startswith("sorted")
 
 
 def test_both_themes_fit_1280_by_720(drawn):

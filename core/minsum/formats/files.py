@@ -8,7 +8,12 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import BinaryIO
 
-from minsum.errors import MinSumError
+from minsum.errors import InputError, MinSumError
+
+
+def require_separate(output: Path, *inputs: Path | None) -> None:
+    if output.exists() and any(each and each.exists() and output.samefile(each) for each in inputs):
+        raise InputError(f"{output.name} is an input itself. Save the result under another name.")
 
 
 @contextmanager

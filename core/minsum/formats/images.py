@@ -14,8 +14,8 @@ SUFFIXES = (".png", ".jpg", ".jpeg", ".tif", ".tiff", ".bmp", ".webp")
 _FORMATS = ("PNG", "JPEG", "TIFF", "BMP", "WEBP")
 
 
-def read_image(path: str | Path) -> Array:
-    """Grey (height, width) or RGB (height, width, 3), turned upright, with transparency laid on white."""
+def read_image(path: str | Path, backdrop: str = "white") -> Array:
+    """Grey (height, width) or RGB (height, width, 3), turned upright, with transparency laid on `backdrop`."""
     path = Path(path)
     try:
         with (
@@ -24,7 +24,7 @@ def read_image(path: str | Path) -> Array:
         ):
             require_image_size(*image.size)
             ImageOps.exif_transpose(image, in_place=True)
-            return _pixels(image)
+            return _pixels(image, backdrop)
     except InputError:
         raise
     except Image.DecompressionBombError as error:
@@ -35,11 +35,11 @@ def read_image(path: str | Path) -> Array:
         raise InputError(f"Could not read {path.name}: {getattr(error, 'strerror', None) or error}.") from error
 
 
-def _pixels(image: Image.Image) -> Array:
+def _pixels(image: Image.Image, backdrop: str) -> Array:
     if image.mode.startswith(("I", "F")):
         return np.array(image)
     if image.has_transparency_data:
-        image = Image.alpha_composite(Image.new("RGBA", image.size, "white"), image.convert("RGBA"))
+        image = Image.alpha_composite(Image.new("RGBA", image.size, backdrop), image.convert("RGBA"))
     return np.array(image.convert("L" if image.mode in ("1", "L") else "RGB"))
 
 
@@ -54,6 +54,6 @@ def for_display(pixels: Array) -> Array:
 
 
 def write_png(path: str | Path, pixels: Array) -> None:
-    """Save 8-bit pixels, or a mask as white on black."""
+    """Save 8-bit or 16-bit pixels, or a mask as white on black."""
     with replacing(Path(path)) as file:
         Image.fromarray(pixels * np.uint8(255) if pixels.dtype == np.bool_ else pixels).save(file, "PNG")

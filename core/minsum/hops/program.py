@@ -88,8 +88,7 @@ class Assembler:
 def _calling(potentials: list[Potential], errors: list[BaseException]) -> Callable[[int, int, int, int], None]:
     def call(number: int, size: int, *addresses: int) -> None:
         incoming, marginals = (
-            np.frombuffer((ctypes.c_double * (2 * size)).from_address(address)).reshape(size, 2)
-            for address in addresses
+            np.asarray((ctypes.c_double * (2 * size)).from_address(address)).reshape(size, 2) for address in addresses
         )
         try:
             marginals[:] = 0 if errors else checked_marginals(potentials[number], incoming.copy())

@@ -5,7 +5,7 @@ from enum import IntEnum
 import numpy as np
 
 from minsum.arrays import Array
-from minsum.inference.factor_graph import FactorGraph
+from minsum.inference.factor_graph import FactorGraph, ends_of
 from minsum.inference.factors import Loans, Work, factor_marginals, pair_message, width
 from minsum.jit import inline, lean_kernel
 from minsum.tickets import stopped
@@ -31,14 +31,13 @@ def update_pairs(graph: FactorGraph, loans: Loans, residuals: Array, rule: int, 
     share = damping if rule == Rule.MAX_PRODUCT else 0.5
     for step in range(count):
         variable = step if forward else count - 1 - step
-        for at in range(graph.pair_starts[variable], graph.pair_starts[variable + 1]):
+        for at in ends_of(graph, variable, forward):
             end = graph.pair_ends[at]
-            if (end.other > variable) == forward:
-                own, other = graph.offsets[variable], graph.offsets[end.other]
-                mine, theirs = residuals[own] + lent[at], residuals[other] + lent[end.partner]
-                lent[at] = _new_loan(rule, mine, pair_message(end.coupling, theirs), lent[at], share)
-                lent[end.partner] = _new_loan(rule, theirs, pair_message(end.coupling, mine), lent[end.partner], share)
-                residuals[own], residuals[other] = mine - lent[at], theirs - lent[end.partner]
+            own, other = graph.offsets[variable], graph.offsets[end.other]
+            mine, theirs = residuals[own] + lent[at], residuals[other] + lent[end.partner]
+            lent[at] = _new_loan(rule, mine, pair_message(end.coupling, theirs), lent[at], share)
+            lent[end.partner] = _new_loan(rule, theirs, pair_message(end.coupling, mine), lent[end.partner], share)
+            residuals[own], residuals[other] = mine - lent[at], theirs - lent[end.partner]
 
 
 @lean_kernel

@@ -4,11 +4,13 @@ Thresholding beliefs would break ties, and hard rules, at random. Here a decided
 its factors, so their later messages allow only what is still possible.
 """
 
+import numpy as np
+
 from minsum.arrays import Array
 from minsum.hops.potential import Kind
 from minsum.inference.factor_graph import FactorGraph, Mode
 from minsum.inference.factors import Loans, Work, factor_marginals, width
-from minsum.inference.sweeps import advance_line, begin_lines, best_count, collect, first_case
+from minsum.inference.sweeps import advance_line, begin_lines, best_count, collect, collect_pairs, first_case
 from minsum.jit import inline, lean_kernel
 from minsum.tickets import stopped
 
@@ -24,7 +26,7 @@ def offer(graph: FactorGraph, loans: Loans, residuals: Array, beliefs: Array, ev
     """Add to the loans what each variable knows besides: to wide factors, or `everywhere`."""
     for variable in range(len(graph.shares)):
         first = graph.offsets[variable]
-        for at in range(graph.pair_starts[variable], graph.pair_starts[variable + 1] if everywhere else 0):
+        for at in range(graph.pair_starts[2 * variable], graph.pair_starts[2 * variable + 2] if everywhere else 0):
             loans.pairs[at] += residuals[first]
         for at in range(graph.link_starts[variable], graph.link_starts[variable + 1]):
             link = graph.links[at]
@@ -62,6 +64,35 @@ def _agrees(graph: FactorGraph, leaning: float, label: int) -> bool:
     return (-leaning if label else leaning) > _TIE * graph.forbidden
 
 
+@inline
+def _clamp(graph: FactorGraph, variable: int, label: int, loans: Loans, leanings: Array, states: Array) -> None:
+    clamp = _CLAMP * graph.forbidden
+    for at in range(graph.pair_starts[2 * variable], graph.pair_starts[2 * variable + 2]):
+        loans.pairs[at] = -clamp if label else clamp
+    for at in range(graph.link_starts[variable], graph.link_starts[variable + 1]):
+        link = graph.links[at]
+        for other in range(width(graph, variable)):
+            loans.links[link.slot + other] = clamp if not label else -clamp if other + 1 == label else 0.0
+        if link.mode >= Mode.WIDE and states[link.factor] != _OUTDATED:
+            states[link.factor] = _BORNE_OUT if _agrees(graph, leanings[link.slot], label) else _OUTDATED
+
+
+@lean_kernel
+def _pass_on(
+    graph: FactorGraph, factor: int, loans: Loans, work: Work, leanings: Array, states: Array, labels: Array
+) -> int:
+    """Clamp the binary variables that this factor now forces, before their other factors come to count on them."""
+    factor_marginals(graph, factor, loans.links, work)
+    members = graph.members[graph.member_starts[factor] : graph.member_starts[factor + 1]]
+    for member in members:
+        link = graph.links[member]
+        if labels[link.variable] < 0 and width(graph, link.variable) == 1:
+            message = work.marginals[link.place + 1] - work.marginals[link.place]
+            if abs(message) > graph.forbidden / 2:
+                _clamp(graph, link.variable, int(message < 0), loans, leanings, states)
+    return len(members)
+
+
 @lean_kernel
 def decode(
     ticket: Array,
@@ -75,13 +106,16 @@ def decode(
     states: Array,
     labels: Array,
 ) -> int:
-    """Uses up `loans`. `allowance` limits the summed sizes of the wide factors that are recomputed."""
+    """Uses up `loans`. Labels start at -1.
+
+    `allowance` limits the summed sizes of the factors recomputed; +inf is for a forest.
+    """
     begin_lines(work)
-    clamp = _CLAMP * graph.forbidden
     for variable in order:
         if stopped(ticket):
             break
-        collect(graph, variable, loans, work, beliefs)
+        paired = collect_pairs(graph, variable, loans.pairs, False) + collect_pairs(graph, variable, loans.pairs, True)
+        collect(graph, variable, loans, work, beliefs, paired)
         first, links = graph.offsets[variable], range(graph.link_starts[variable], graph.link_starts[variable + 1])
         label, surprised = 0, True
         while surprised:
@@ -104,14 +138,11 @@ def decode(
                         states[link.factor], surprised = _OUTDATED, True
 
         labels[variable] = label
-        for at in range(graph.pair_starts[variable], graph.pair_starts[variable + 1]):
-            loans.pairs[at] = -clamp if label else clamp
+        _clamp(graph, variable, label, loans, leanings, states)
         for at in links:
             link = graph.links[at]
-            for other in range(width(graph, variable)):
-                loans.links[link.slot + other] = clamp if not label else -clamp if other + 1 == label else 0.0
             if link.mode == Mode.LINE:
                 advance_line(loans, work, at, link.factor, loans.links[link.slot])
-            elif link.mode >= Mode.WIDE and states[link.factor] != _OUTDATED:
-                states[link.factor] = _BORNE_OUT if _agrees(graph, leanings[link.slot], label) else _OUTDATED
+            elif link.has_later and 0 < allowance < np.inf and (label or link.mode == Mode.SMALL):
+                allowance -= _pass_on(graph, link.factor, loans, work, leanings, states, labels)
     return 0

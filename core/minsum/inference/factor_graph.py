@@ -10,16 +10,18 @@ joined to its variables by *links*. Hard rules cost `forbidden`, a finite price 
 obeys them can reach, so messages stay finite.
 """
 
+from collections.abc import Iterator
 from enum import IntEnum
 from typing import NamedTuple
 
 import numpy as np
 
 from minsum.arrays import Array, kernel_form
+from minsum.buffers import recycled
 from minsum.hops import Cardinality, ConvexSet
 from minsum.hops.program import Assembler, Program
 from minsum.inference.model import Model, Potentials, Tables
-from minsum.jit import kernel, lean_kernel
+from minsum.jit import index32, inline, kernel, lean_kernel, signed
 
 _SMALL = 32
 _FLOAT = np.dtype(np.float64)
@@ -48,7 +50,7 @@ class FactorGraph(NamedTuple):
     bases: Array  # The cost of label 0.
     unary: Array
     shares: Array  # Of its belief, what a variable lends to each factor that a sweep has yet to finish.
-    pair_starts: Array
+    pair_starts: Array  # Two groups a variable: towards earlier variables, and towards later ones.
     pair_ends: Array  # Grouped by variable, as the links are.
     link_starts: Array
     links: Array
@@ -68,21 +70,25 @@ class Layout:
     """
 
     def __init__(self, model: Model, plain: bool) -> None:
-        self._model, self.assembler = model, Assembler()
+        self.assembler = Assembler()
         ceiling = _ceiling(model)
         forbidden = 4 * ceiling or 1.0
-        count, offsets = len(model), np.concatenate([[0], (model.domains - 1).cumsum()])
+        count, offsets = len(model), np.concatenate([[0], (model.domains - 1).cumsum()]).astype(np.uint32)
         bases, unary = np.zeros(count), np.zeros(offsets[-1])
 
         paired = [not plain and batch.costs.shape[1:] == (2, 2) for batch in model.tables]
         pairs = [batch for batch, is_pair in zip(model.tables, paired, strict=True) if is_pair]
-        scopes = np.concatenate([np.empty((0, 2), np.int64), *(batch.scopes for batch in pairs)])
-        costs = np.concatenate([np.empty((0, 2, 2)), *(batch.costs for batch in pairs)])
-        pair_starts, pair_ends = _starts(scopes.ravel(), count), np.empty(scopes.size, PAIR_END)
-        self._pair_slots, self._pair_loans = np.empty(scopes.size, np.int64), np.empty(scopes.size)
-        _place_pairs(
-            scopes, costs, forbidden, offsets, pair_starts, pair_ends, self._pair_slots, self._pair_loans, bases, unary
-        )
+        pair_starts = np.zeros(2 * count + 1, np.uint32)
+        for batch in pairs:
+            _count_ends(batch.scopes, pair_starts)
+        np.cumsum(pair_starts, out=pair_starts)
+        ends, filled, first = int(pair_starts[-1]), pair_starts.copy(), 0
+        pair_ends = recycled((ends,), PAIR_END)
+        self._pair_slots, self._pair_loans = np.empty(ends, np.uint32), recycled((ends,), np.float64)
+        for scopes, costs in pairs:
+            own = self._pair_slots[first:], self._pair_loans, bases, unary
+            _place_pairs(scopes, _floats(_distinct(costs)), forbidden, offsets, filled, pair_ends, *own)
+            first += scopes.size
 
         variables, sizes, factors = [np.empty(0, np.int64)], [np.empty(0, np.int64)], [np.empty(0, FACTOR)]
         tables, table_end = [np.empty(0)], 0
@@ -91,9 +97,7 @@ class Layout:
             arity = batch.scopes.shape[1]
             self._parts.append((is_pair, len(batch.scopes) * (sum(batch.costs.shape[1:]) - arity) * (arity > 1)))
             if arity == 1:
-                _add_unary(
-                    batch.scopes[:, 0].copy(), kernel_form(batch.costs, _FLOAT), forbidden, offsets, bases, unary
-                )
+                _add_unary(batch.scopes[:, 0].copy(), _floats(batch.costs), forbidden, offsets, bases, unary)
             elif not is_pair:
                 variables.append(batch.scopes.ravel())
                 sizes.append(np.full(len(batch.scopes), arity))
@@ -113,39 +117,34 @@ class Layout:
         self.widest = _place_links(
             scope, member_starts, factor_list, offsets, link_starts, links, members, self._link_slots
         )
-        self.graph = FactorGraph(
-            *(offsets, bases, unary, np.empty(count), pair_starts, pair_ends, link_starts, links),
-            *(
-                factor_list,
-                member_starts,
-                members,
-                np.concatenate(tables),
-                self.assembler.program(),
-                ceiling,
-                forbidden,
-            ),
-        )
+        of_variables = offsets, bases, unary, np.empty(count), pair_starts, pair_ends, link_starts, links
+        of_factors = factor_list, member_starts, members, np.concatenate(tables), self.assembler.program()
+        self.graph = FactorGraph(*of_variables, *of_factors, ceiling, forbidden)
         _find_shares(self.graph)
 
     def loans(self, messages: tuple[Array, ...]) -> tuple[Array, Array]:
         """What the pairs and the links have been lent. Batches that `messages` does not fit start cold."""
-        given: dict[bool, list[Array]] = {True: [np.empty(0)], False: [np.empty(0)]}
-        for number, (is_pair, size) in enumerate(self._parts):
-            fits = number < len(messages) and messages[number].shape == (size,) and np.isfinite(messages[number]).all()
-            given[is_pair].append(messages[number] if fits else np.zeros(size))
-        pair_lent, lent = np.empty(len(self._pair_slots)), np.empty(len(self._link_slots))
-        pair_lent[self._pair_slots] = np.concatenate(given[True]) + self._pair_loans
-        lent[self._link_slots] = np.concatenate(given[False])
+        pair_lent, lent = recycled(self._pair_loans.shape, np.float64), np.zeros(len(self._link_slots))
+        pair_lent[:] = self._pair_loans
+        for (is_pair, slots), given in zip(self._slots(), messages, strict=False):
+            if given.shape == slots.shape and np.isfinite(given).all():
+                np.add.at(pair_lent if is_pair else lent, slots, given)
         return pair_lent, lent
 
     def messages(self, pair_lent: Array, lent: Array) -> tuple[Array, ...]:
-        """The reverse of `loans`: for each batch, by factor, then variable, then label."""
-        rest = {True: pair_lent[self._pair_slots] - self._pair_loans, False: lent[self._link_slots]}
-        messages = []
+        """The reverse of `loans`: for each batch, by factor, then variable, then label. Uses `pair_lent` up."""
+        pair_lent -= self._pair_loans
+        return tuple((pair_lent if is_pair else lent).take(slots) for is_pair, slots in self._slots())
+
+    def _slots(self) -> Iterator[tuple[bool, Array]]:
+        rest = {True: self._pair_slots, False: self._link_slots}
         for is_pair, size in self._parts:
-            messages.append(rest[is_pair][:size])
+            yield is_pair, rest[is_pair][:size]
             rest[is_pair] = rest[is_pair][size:]
-        return tuple(messages)
+
+
+def _floats(costs: Array) -> Array:
+    return kernel_form(costs, _FLOAT)
 
 
 def _distinct(costs: Array) -> Array:
@@ -157,14 +156,14 @@ def _ceiling(model: Model) -> float:
     total = 0.0
     for batch in model.tables:
         distinct = _distinct(batch.costs)
-        largest = _sum_largest(kernel_form(distinct.reshape(len(distinct), -1), _FLOAT))
+        largest = _sum_largest(_floats(distinct.reshape(len(distinct), -1)))
         total += largest * len(batch.costs) / len(distinct)
     for potential, _, starts in model.potentials:
         size = int(np.diff(starts).max())
         for part, members, _ in potential.cases(size):
             # The costs of a potential written in Python can only be sampled.
             sample = part.parameters if part.kind else 1e3 * (1 + abs(part.min_marginals(np.zeros((len(members), 2)))))
-            total += _sum_largest(kernel_form(np.reshape(sample, (1, -1)), _FLOAT)) * (len(starts) - 1)
+            total += _sum_largest(_floats(np.reshape(sample, (1, -1)))) * (len(starts) - 1)
     return total
 
 
@@ -197,6 +196,13 @@ def _starts(variables: Array, count: int) -> Array:
     return np.concatenate([[0], np.bincount(variables, minlength=count).cumsum()]).astype(np.uint32)
 
 
+@inline
+def ends_of(graph: FactorGraph, variable: int, later: bool) -> range:
+    """A variable's ends of the pairs whose other variable is later, or earlier."""
+    group = index32(2 * variable + later)
+    return range(graph.pair_starts[group], graph.pair_starts[index32(group + 1)])
+
+
 @lean_kernel
 def _sum_largest(rows: Array) -> float:
     """The largest finite size in each row, summed."""
@@ -215,16 +221,24 @@ def _add_unary(variables: Array, costs: Array, forbidden: float, offsets: Array,
         base = min(costs[at, 0], forbidden)
         bases[variables[at]] += base
         for label in range(1, costs.shape[1]):
-            unary[offsets[variables[at]] + label - 1] += min(costs[at, label], forbidden) - base
+            unary[index32(offsets[variables[at]] + label - 1)] += min(costs[at, label], forbidden) - base
 
 
-@kernel
+@lean_kernel
+def _count_ends(scopes: Array, counts: Array) -> None:
+    for pair in range(len(scopes)):
+        first, second = scopes[pair, 0], scopes[pair, 1]
+        counts[index32(2 * first + (second > first) + 1)] += 1
+        counts[index32(2 * second + (first > second) + 1)] += 1
+
+
+@lean_kernel
 def _place_pairs(
     scopes: Array,
-    costs: Array,
+    tables: Array,
     forbidden: float,
     offsets: Array,
-    starts: Array,
+    filled: Array,
     ends: Array,
     slots: Array,
     loans: Array,
@@ -232,20 +246,19 @@ def _place_pairs(
     unary: Array,
 ) -> None:
     """Split each table into unary costs and a coupling. Lending it `loans` makes it the table again."""
-    filled = starts.copy()
     for pair in range(len(scopes)):
-        first, second = scopes[pair, 0], scopes[pair, 1]
-        neither, both = min(costs[pair, 0, 0], forbidden), min(costs[pair, 1, 1], forbidden)
-        only_first, only_second = min(costs[pair, 1, 0], forbidden), min(costs[pair, 0, 1], forbidden)
+        first, second, costs = index32(scopes[pair, 0]), index32(scopes[pair, 1]), tables[pair * (len(tables) > 1)]
+        neither, both = min(costs[0, 0], forbidden), min(costs[1, 1], forbidden)
+        only_first, only_second = min(costs[1, 0], forbidden) - neither, min(costs[0, 1], forbidden) - neither
+        near_group, far_group = index32(2 * first + (second > first)), index32(2 * second + (first > second))
+        near, far = filled[near_group], filled[far_group]
+        filled[near_group], filled[far_group] = near + 1, far + 1
+        ends[near].coupling = ends[far].coupling = (both - neither - only_first) - only_second
+        ends[near].other, ends[near].partner, ends[far].other, ends[far].partner = second, far, first, near
+        slots[2 * pair], slots[2 * pair + 1], loans[near], loans[far] = near, far, only_first, only_second
         bases[first] += neither
-        for side, alone in enumerate((only_first, only_second)):
-            own, other = scopes[pair, side], scopes[pair, 1 - side]
-            end = ends[filled[own]]
-            end.coupling, end.other, end.partner = (both - only_first) - (only_second - neither), other, filled[other]
-            slots[2 * pair + side], loans[2 * pair + side] = filled[own], alone - neither
-            unary[offsets[own]] += alone - neither
-        filled[first] += 1
-        filled[second] += 1
+        unary[offsets[first]] += only_first
+        unary[offsets[second]] += only_second
 
 
 @kernel
@@ -262,8 +275,8 @@ def _place_links(
     """Returns the most states that the variables of one factor have between them."""
     filled, first_slots = starts.copy(), np.zeros(len(starts), np.int64)
     for variable in range(len(starts) - 1):
-        width = offsets[variable + 1] - offsets[variable]
-        first_slots[variable + 1] = first_slots[variable] + width * np.int64(starts[variable + 1] - starts[variable])
+        width = signed(offsets[variable + 1] - offsets[variable])
+        first_slots[variable + 1] = first_slots[variable] + width * signed(starts[variable + 1] - starts[variable])
     widest = message = 0
     for factor in range(len(factors)):
         lowest, highest, place = len(starts), -1, 0
@@ -279,7 +292,7 @@ def _place_links(
                 slots[message] = first_slots[variable]
                 first_slots[variable] += 1
                 message += 1
-            place += offsets[variable + 1] - offsets[variable] + 1
+            place += signed(offsets[variable + 1] - offsets[variable]) + 1
         widest = max(widest, place)
     return widest
 
@@ -288,10 +301,7 @@ def _place_links(
 def _find_shares(graph: FactorGraph) -> None:
     """One part for each chain of factors that runs through the variable (Kolmogorov's weights)."""
     for variable in range(len(graph.shares)):
-        later = earlier = wide = 0
-        for end in range(graph.pair_starts[variable], graph.pair_starts[variable + 1]):
-            later += graph.pair_ends[end].other > variable
-            earlier += graph.pair_ends[end].other < variable
+        later, earlier, wide = len(ends_of(graph, variable, True)), len(ends_of(graph, variable, False)), 0
         for at in range(graph.link_starts[variable], graph.link_starts[variable + 1]):
             link = graph.links[at]
             if link.mode == Mode.SMALL or link.mode == Mode.LINE:

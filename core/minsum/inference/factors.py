@@ -10,7 +10,7 @@ from minsum.hops.penalties import cap
 from minsum.hops.program import program_marginals
 from minsum.hops.scratch import Scratch, new_scratch
 from minsum.inference.factor_graph import FactorGraph
-from minsum.jit import inline, lean_kernel
+from minsum.jit import index32, inline, lean_kernel, signed
 
 
 class Loans(NamedTuple):
@@ -36,8 +36,7 @@ def new_work(graph: FactorGraph, widest: int) -> Work:
 @inline
 def width(graph: FactorGraph, variable: int) -> int:
     """How many differences a variable has: one fewer than its labels."""
-    count: int = graph.offsets[variable + 1] - graph.offsets[variable]
-    return count
+    return signed(graph.offsets[index32(variable + 1)] - graph.offsets[variable])
 
 
 @inline

@@ -17,6 +17,7 @@ from minsum.inference.decoding import decode, offer
 from minsum.inference.factor_graph import Layout, Mode
 from minsum.inference.factors import Loans, new_work
 from minsum.inference.forest import find_forest, may_be_forest
+from minsum.inference.fusion import fuse
 from minsum.inference.model import Model, Solution
 from minsum.inference.scores import energy_of, lower_bound
 from minsum.inference.sweeps import sweep, update_prices
@@ -24,7 +25,8 @@ from minsum.parallel import run
 
 Decoder = Callable[[Array], Iterable[Array]]
 _MEETS = 1e-7  # A bound this near the energy, relative to it, proves it optimal.
-_STALL_ROUNDS = 10
+_STALL_ROUNDS = 12
+_BOUND_EVERY = 3  # Rounds, after the first few. A bound costs a third of a round.
 
 
 class LoopOptions(TypedDict, total=False):
@@ -51,10 +53,12 @@ class _Passing:
         self._pace = np.full(len(modes), 0.25)
         self._seconds = 2e-8 * (len(graph.pair_ends) + len(graph.links) + len(graph.tables))
         self._swept = False
-        self._bound(self.loans, self._residuals)
+        self.labels, self.score = np.zeros(len(model), np.int64), math.inf  # The best so far.
+        self._factor_costs = np.full(len(modes), np.nan)
+        self.bound()
 
-    def advance(self, loop: str, damping: float, number: int) -> float:
-        """Make one round, and return its bound."""
+    def advance(self, loop: str, damping: float, number: int) -> None:
+        """Make one round."""
         graph, loans, work, forward = self.graph, self.loans, self._work, number % 2 == 1
         self._swept = loop == "trw" and not self.forest
         if self.forest:
@@ -63,7 +67,7 @@ class _Passing:
             if number > 1 and len(self._counts):
                 update_prices(graph, loans, work, self.beliefs, self._counts, self._pace)
             if len(self._wide):
-                self._bound(loans, self._residuals)
+                self.bound()
                 self._update(self._wide, self._wide, Rule.GEMPLP, 0.0)
             for direction in (True, False):
                 self._run(sweep, graph, loans, work, self.beliefs, direction)
@@ -71,10 +75,11 @@ class _Passing:
             rule = Rule.GEMPLP if loop == "gemplp" else Rule.MAX_PRODUCT
             update_pairs(graph, loans, self._residuals, int(rule), damping, forward)
             self._update(self._all if forward else self._all[::-1].copy(), self._all, rule, damping)
-        bound = self._bound(loans, self._residuals)
         if not self._swept:
             self.beliefs[:] = self._residuals
-        return bound
+
+    def bound(self) -> float:
+        return self._bound(self.loans, self._residuals)
 
     def decode(self) -> Array:
         graph, count = self.graph, len(self.graph.shares)
@@ -86,14 +91,17 @@ class _Passing:
         order, allowance = (
             (self.forest.variables, math.inf) if self.forest else (np.arange(count), 2e6 + 8 * len(graph.links))
         )
-        labels, states = np.empty(count, np.int64), np.zeros(len(graph.factors), np.uint8)
+        labels, states = np.full(count, -1), np.zeros(len(graph.factors), np.uint8)
         self._run(decode, graph, loans, self._work, order, allowance, spare, np.zeros_like(loans.links), states, labels)
         return labels
 
-    def score(self, labels: Array) -> float:
-        score = energy_of(self.graph, labels, self._work)
+    def consider(self, candidate: Array) -> None:
+        """Take whatever is better in these labels. `labels` becomes a new array if it changes."""
+        first = self.score == math.inf
+        best = np.array(candidate if first else self.labels, np.int64)
+        if fuse(self.graph, self._work, best, self._factor_costs, candidate.astype(np.int64)) or first:
+            self.labels, self.score = best, energy_of(self.graph, best, self._factor_costs)
         self.layout.assembler.raise_errors()
-        return score
 
     def _update(self, order: Array, parents: Array, rule: Rule, damping: float) -> None:
         if len(order):
@@ -122,8 +130,8 @@ def iterate(
 ) -> Iterator[Solution]:
     """Run an outer loop, and yield the best labels and bound so far after each round.
 
-    It ends when the bound is within `tolerance` of the energy, relative to it, when ten rounds have
-    changed less than that, or after `rounds`. Only the last Solution has messages. `start` is an
+    It ends when the bound is within `tolerance` of the energy, relative to it, when a dozen rounds have
+    changed neither by as much, or after `rounds`. Only the last Solution has messages. `start` is an
     earlier Solution for this model or one of the same shape. `damping` is for "max-product".
     `decoder` replaces the way labels are read: it gets each variable's beliefs for its labels from 1
     up, relative to label 0, end to end, and returns any number of labellings to try.
@@ -133,36 +141,38 @@ def iterate(
         raise InputError("A loop needs at least 1 round, a tolerance of 0 or more, and damping from 0 to under 1.")
     passing = _Passing(model, start, cancel)
     ceiling = passing.graph.forbidden / 2  # Well above any labelling that obeys the hard rules, and below any other.
-    labels, score, bound = np.zeros(len(model), np.int64), math.inf, -math.inf
-
-    def consider(candidate: Array | None) -> None:
-        nonlocal labels, score
-        if candidate is not None and model.accepts(candidate):
-            candidate = np.array(candidate, np.int64)
-            if (found := passing.score(candidate)) < score:
-                labels, score = candidate, found
+    bound = -math.inf
 
     def within(difference: float, share: float) -> bool:
         return difference <= share * abs(bound) + 1e-9 * min(1.0, passing.graph.forbidden)
 
-    consider(start and start.labels)
-    recent: deque[float] = deque(maxlen=_STALL_ROUNDS + 1)
-    next_decoding = 1.0
+    if start and model.accepts(start.labels):
+        passing.consider(start.labels)
+    recent: deque[float] = deque(maxlen=_STALL_ROUNDS // _BOUND_EVERY + 1)
+    next_decoding, improved_at = 1.0, 0
     for number in range(1, rounds + 1):
-        latest = passing.advance(loop, float(damping), number)
-        bound = max(bound, latest)
-        recent.append(latest)
-        stalled = len(recent) > _STALL_ROUNDS and within(max(recent) - min(recent), tolerance / 4)
-        last = stalled or number == rounds or bound > ceiling or passing.forest is not None
-        if last or number >= next_decoding:
+        passing.advance(loop, float(damping), number)
+        last = number == rounds or passing.forest is not None
+        if last or number < _BOUND_EVERY or number % _BOUND_EVERY == 0:
+            recent.append(passing.bound())
+            bound = max(bound, recent[-1])
+            settled = number >= max(_STALL_ROUNDS + _BOUND_EVERY, 1.3 * improved_at)
+            progress = max(recent) - min(recent)
+            stalled = settled and within(progress, tolerance / 4) and progress < (passing.score - bound) / 50
+            last = last or stalled or bound > ceiling
+        if last or (number >= next_decoding and (number == 1 or number % _BOUND_EVERY == 0)):
+            before = passing.score
             for candidate in decoder(passing.beliefs) if decoder and not passing.forest else [passing.decode()]:
-                consider(candidate)
-            next_decoding = number * 1.25 + 1
-        energy = score if score <= ceiling else math.inf
+                if not model.accepts(candidate):
+                    raise InputError("A decoder must return a label for each variable, within its domain.")
+                passing.consider(candidate)
+            next_decoding = number * 1.2
+            improved_at = improved_at if within(before - passing.score, tolerance / 4) else number
+        energy = passing.score if passing.score <= ceiling else math.inf
         if last or within(energy - bound, tolerance):
             break
-        yield Solution(labels, energy, bound, False, rounds=number)
+        yield Solution(passing.labels, energy, bound, False, rounds=number)
 
-    energy, messages = model.energy(labels), passing.layout.messages(*passing.loans[:2])
+    energy, messages = model.energy(passing.labels), passing.layout.messages(*passing.loans[:2])
     bound = min(bound, energy, passing.graph.forbidden)
-    yield Solution(labels, energy, bound, within(energy - bound, _MEETS), rounds=number, messages=messages)
+    yield Solution(passing.labels, energy, bound, within(energy - bound, _MEETS), rounds=number, messages=messages)

@@ -8,8 +8,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from minsum.cancel import Cancel
-from minsum.inference.model import Model
 from minsum.inference.exact import Solver
+from minsum.inference.model import Model
 from minsum.msp import METHODS
 from minsum.msp.dispatch import min_sum_product
 

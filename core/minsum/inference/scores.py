@@ -5,10 +5,10 @@ import numpy as np
 from minsum.arrays import Array
 from minsum.hops.convex_set import EMPTY, extended, kept, least
 from minsum.hops.program import program_marginals
-from minsum.inference.factor_graph import FactorGraph, Mode
+from minsum.inference.factor_graph import FactorGraph, Mode, ends_of
 from minsum.inference.factors import Loans, Work, factor_marginals, width
 from minsum.inference.sweeps import advance_line, begin_lines
-from minsum.jit import index32, lean_kernel
+from minsum.jit import index32, inline, lean_kernel
 
 _ROUNDING = 2.0**-50
 
@@ -23,11 +23,12 @@ def lower_bound(graph: FactorGraph, loans: Loans, work: Work, residuals: Array) 
         first, labels, lent, own = graph.offsets[variable], width(graph, variable), 0.0, graph.bases[variable]
         for label in range(labels):
             residuals[first + label] = graph.unary[first + label]
-        for at in range(graph.pair_starts[variable], graph.pair_starts[variable + 1]):
-            end, mine = graph.pair_ends[at], loans.pairs[at]
-            theirs = loans.pairs[end.partner]
-            own += 0.5 * min(min(mine, 0.0), min(theirs, mine + theirs + end.coupling))  # Half from each end.
-            lent, sizes = lent + mine, sizes + abs(mine)
+        for at in ends_of(graph, variable, False):
+            lent += loans.pairs[at]
+        for at in ends_of(graph, variable, True):
+            mine, theirs = loans.pairs[at], loans.pairs[graph.pair_ends[at].partner]
+            own += min(min(mine, 0.0), min(theirs, mine + theirs + graph.pair_ends[at].coupling))
+            lent, sizes = lent + mine, sizes + (abs(mine) + abs(theirs))
         for at in range(graph.link_starts[variable], graph.link_starts[variable + 1]):
             link = graph.links[at]
             if link.mode == Mode.LINE:
@@ -53,33 +54,46 @@ def lower_bound(graph: FactorGraph, loans: Loans, work: Work, residuals: Array) 
 
 
 @lean_kernel
-def energy_of(graph: FactorGraph, labels: Array, work: Work) -> float:
+def factor_cost(graph: FactorGraph, factor: int, labels: Array, work: Work) -> float:
+    """Of a linked factor; `forbidden` if it is a hard rule and broken."""
+    members, own = graph.members[graph.member_starts[factor] : graph.member_starts[factor + 1]], graph.factors[factor]
+    cost: float
+    if own.potential < 0:
+        entry = 0
+        for member in members:
+            variable = graph.links[member].variable
+            entry = entry * (width(graph, variable) + 1) + labels[variable]
+        cost = graph.tables[own.table + entry]
+        return cost
+    incoming, marginals, stretch = work.binary[0, : len(members)], work.binary[1, : len(members)], EMPTY
+    for at in range(len(members)):
+        label = labels[graph.links[members[at]].variable]
+        incoming[at, label], incoming[at, 1 - label] = 0.0, np.inf
+        stretch = extended(stretch, incoming[at, 0], incoming[at, 1])
+    if own.mode == Mode.LINE:
+        cost = least(stretch, own.penalty)
+    else:
+        program_marginals(graph.program, own.potential, incoming, marginals, work.scratch)
+        cost = marginals[0, labels[graph.links[members[0]].variable]]
+    return cost if cost < np.inf else float(graph.forbidden)
+
+
+@inline
+def unary_cost(graph: FactorGraph, variable: int, label: int) -> float:
+    """Relative to label 0."""
+    return float(graph.unary[graph.offsets[variable] + label - 1]) if label else 0.0
+
+
+@lean_kernel
+def energy_of(graph: FactorGraph, labels: Array, factor_costs: Array) -> float:
     """As Model.energy, to within rounding, but with `forbidden` for each hard rule that is broken."""
     total = 0.0
     for variable in range(len(labels)):
-        own = graph.bases[variable]
+        own = graph.bases[variable] + unary_cost(graph, variable, labels[variable])
         if labels[variable]:
-            own += graph.unary[graph.offsets[variable] + labels[variable] - 1]
-            for at in range(graph.pair_starts[variable], graph.pair_starts[variable + 1]):
-                own += 0.5 * graph.pair_ends[at].coupling * labels[graph.pair_ends[at].other]
+            for at in ends_of(graph, variable, True):
+                own += graph.pair_ends[at].coupling * labels[graph.pair_ends[at].other]
         total += own
-    for factor in range(len(graph.factors)):
-        members, entry = graph.members[graph.member_starts[factor] : graph.member_starts[factor + 1]], 0
-        if graph.factors[factor].potential < 0:
-            for member in members:
-                variable = graph.links[member].variable
-                entry = entry * (width(graph, variable) + 1) + labels[variable]
-            total += graph.tables[graph.factors[factor].table + entry]
-            continue
-        incoming, marginals, stretch = work.binary[0, : len(members)], work.binary[1, : len(members)], EMPTY
-        for at in range(len(members)):
-            label = labels[graph.links[members[at]].variable]
-            incoming[at, label], incoming[at, 1 - label] = 0.0, np.inf
-            stretch = extended(stretch, incoming[at, 0], incoming[at, 1])
-        if graph.factors[factor].mode == Mode.LINE:
-            cost = least(stretch, graph.factors[factor].penalty)
-        else:
-            program_marginals(graph.program, graph.factors[factor].potential, incoming, marginals, work.scratch)
-            cost = marginals[0, labels[graph.links[members[0]].variable]]
-        total += cost if cost < np.inf else graph.forbidden
+    for cost in factor_costs:
+        total += cost
     return total

@@ -10,7 +10,7 @@ from typing import Any
 from minsum.arrays import Array
 from minsum.hops.convex_set import EMPTY, between, extended, keep, kept
 from minsum.hops.sorting import sort_order
-from minsum.inference.factor_graph import FactorGraph, Mode
+from minsum.inference.factor_graph import FactorGraph, Mode, ends_of
 from minsum.inference.factors import Loans, Work, factor_marginals, pair_message, split, width
 from minsum.jit import index32, inline, lean_kernel
 from minsum.tickets import stopped
@@ -32,15 +32,27 @@ def advance_line(loans: Loans, work: Work, at: int, factor: int, lent: float) ->
 
 
 @inline
-def collect(graph: FactorGraph, variable: int, loans: Loans, work: Work, beliefs: Array) -> None:
-    """Take the min-marginals out of the variable's factors, wide ones aside, and into its belief."""
-    first, labels, total = graph.offsets[variable], width(graph, variable), 0.0
-    for label in range(labels):
-        beliefs[first + label] = graph.unary[first + label]
-    for at in range(graph.pair_starts[variable], graph.pair_starts[variable + 1]):
-        message = pair_message(graph.pair_ends[at].coupling, loans.pairs[graph.pair_ends[at].partner])
-        loans.pairs[at] = -message
+def collect_pairs(graph: FactorGraph, variable: int, lent: Array, later: bool) -> float:
+    total = 0.0
+    for at in ends_of(graph, variable, later):
+        message = pair_message(graph.pair_ends[at].coupling, lent[graph.pair_ends[at].partner])
+        lent[at] = -message
         total += message
+    return total
+
+
+@inline
+def collect(graph: FactorGraph, variable: int, loans: Loans, work: Work, beliefs: Array, total: float) -> float:
+    """Take the min-marginals out of the linked factors, wide ones aside, and into the variable's belief.
+
+    `total` is what its pairs gave. Returns the belief in label 1.
+    """
+    first, labels = graph.offsets[variable], width(graph, variable)
+    if not labels:
+        return 0.0
+    total += graph.unary[first]
+    for label in range(1, labels):
+        beliefs[first + label] = graph.unary[first + label]
     for at in range(graph.link_starts[variable], graph.link_starts[variable + 1]):
         link = graph.links[at]
         if link.mode == Mode.LINE:
@@ -53,11 +65,14 @@ def collect(graph: FactorGraph, variable: int, loans: Loans, work: Work, beliefs
             for label in range(labels):
                 message = work.marginals[link.place + 1 + label] - work.marginals[link.place]
                 loans.links[link.slot + label] = -message
-                beliefs[first + label] += message
+                if label:
+                    beliefs[first + label] += message
+                else:
+                    total += message
         else:
             total -= loans.links[link.slot]
-    if labels:
-        beliefs[first] += total
+    beliefs[first] = total
+    return float(total)
 
 
 @lean_kernel
@@ -68,11 +83,14 @@ def sweep(ticket: Array, graph: FactorGraph, loans: Loans, work: Work, beliefs: 
         if stopped(ticket):
             break
         variable = index32(step if forward else count - 1 - step)
-        collect(graph, variable, loans, work, beliefs)
         first, labels, share = graph.offsets[variable], width(graph, variable), graph.shares[variable]
-        loan = share * beliefs[first] if labels else 0.0
-        for at in range(graph.pair_starts[variable], graph.pair_starts[variable + 1]):
-            loans.pairs[at] += loan * ((graph.pair_ends[at].other > variable) == forward)
+        total = 0.0
+        for at in ends_of(graph, variable, forward):  # Unchanged since the sweep before emptied them.
+            total -= loans.pairs[at]
+        total += collect_pairs(graph, variable, loans.pairs, not forward)
+        loan = share * collect(graph, variable, loans, work, beliefs, total)
+        for at in ends_of(graph, variable, forward):
+            loans.pairs[at] += loan
         for at in range(graph.link_starts[variable], graph.link_starts[variable + 1]):
             link = graph.links[at]
             unfinished = link.has_later if forward else link.has_earlier

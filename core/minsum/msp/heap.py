@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from minsum.arrays import Array
-from minsum.jit import index32, inline
+from minsum.jit import index32, inline, signed
 
 _NONE = 0  # Item numbers start at 1. Node 0 absorbs writes to absent neighbours, and holds the root.
 _NODE = np.dtype(
@@ -78,4 +78,4 @@ def pop(queue: Heap) -> int:
             pair, stack = stack, nodes[stack].sibling
             tree = _link(nodes, tree, pair)
     nodes[_NONE].child = tree
-    return int(np.int64(root) - 1)
+    return signed(root) - 1

@@ -4,7 +4,7 @@ import numpy as np
 from numba.extending import register_jitable
 
 from minsum.arrays import Array
-from minsum.jit import inline
+from minsum.jit import inline, signed
 from minsum.msp.vectors import PANEL_BYTES, Vector, load_some, panel_width, store, store_some
 
 
@@ -12,7 +12,7 @@ from minsum.msp.vectors import PANEL_BYTES, Vector, load_some, panel_width, stor
 def new_panel(b: Array, depth: int) -> Array:
     """Room for `depth` packed rows, starting on a cache line."""
     room = np.empty((depth + 1) * panel_width(b), b.dtype)
-    start = (PANEL_BYTES - np.int64(room.ctypes.data % PANEL_BYTES)) // b.itemsize
+    start = (PANEL_BYTES - signed(room.ctypes.data % PANEL_BYTES)) // b.itemsize
     return room[start : start + depth * panel_width(b)]
 
 

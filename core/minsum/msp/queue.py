@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from minsum.arrays import Array
-from minsum.jit import index32, index64, inline
+from minsum.jit import index32, index64, inline, signed
 
 _SCALE = 64  # Finer bins would save under 2% of the additions.
 _BINS = _SCALE + 3  # Bin 0 stands for "not queued".
@@ -53,7 +53,7 @@ def _append(queue: Queue, item: int, number: int) -> None:
 def lower(queue: Queue, item: int, priority: float, share: float) -> None:
     """Insert `item`, or move it to a lower priority. `share` is that priority on a scale of 0 to 1."""
     ends = queue.ends
-    number = max(1 + int(max(share, 0.0) * _SCALE) + (item >= queue.first_result), int(np.int64(ends[_CURSOR])))
+    number = max(1 + int(max(share, 0.0) * _SCALE) + (item >= queue.first_result), signed(ends[_CURSOR]))
     queue.bins[index64(item)] = number
     if ends[_UNUSED] + _CHUNK <= len(queue.slots):
         _append(queue, item, number)
@@ -82,6 +82,6 @@ def pop(queue: Queue) -> int:
             ends[number], slots[end - 1], ends[_FREE] = slots[end - 1], ends[_FREE], end - 1
         if queue.bins[item]:
             queue.bins[item] = 0
-            return int(np.int64(item))
+            return signed(item)
     ends[_CURSOR] = 1
     return -1

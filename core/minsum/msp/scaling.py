@@ -3,7 +3,7 @@
 import numpy as np
 
 from minsum.arrays import Array
-from minsum.jit import index32, kernel
+from minsum.jit import index32, kernel, signed
 from minsum.msp.bounds import LAST_THRESHOLD, Shifts, a_priority, b_priority, c_priority, next_threshold, start
 from minsum.msp.operands import Product
 from minsum.parallel import run
@@ -77,7 +77,7 @@ def _combine(
                     if argmin is not None and total < row[k]:
                         argmin[i, k] = j
                     row[k] = min(row[k], total)
-                additions += int(np.int64(starts[j + 1] - starts[j]))
+                additions += signed(starts[j + 1] - starts[j])
         row_unsettled = False
         for k in range(len(row)):
             above = open_columns[k] & (c_priority(shifts, row[k], i, k) > threshold)

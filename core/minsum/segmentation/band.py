@@ -20,7 +20,15 @@ from minsum.segmentation.priors import Priors
 from minsum.segmentation.snake import Snake
 from minsum.segmentation.strokes import Strokes
 
-P = dict(band=8.0, rim=22.0, doubt=2.0, pull=0.2, drawn=0.03, smooth=4.0, floor=0.1, contrast=0.4, cap=1.0)
+# Lengths are in steps of the lattice, and costs in nats.
+_BAND = 8.0  # On each side of the snake's outline.
+_RIM = 22.0  # The colours of the background are learnt this far out.
+_DOUBT = 2.0  # How far off the snake may well be.
+_PULL, _MOST_PULL = 2.4, 1.5  # Towards the snake: at the band's edge, and capped.
+_DRAWN_PULL, _DRAWN_REACH = 0.03, 10  # Towards the drawn polygon, for each step up to the reach.
+_SMOOTHNESS = 3.0
+_FLOOR = 0.1  # The share of the smoothness that even the sharpest edge pays.
+_CONTRAST = 0.4  # The squared difference that halves it, against the mean in the band.
 _SWING = 1.5  # A part of the outline may move this many times as far as an even change of area would need.
 _STROKE_REACH = 60  # How far the colour under a stroke is followed.
 _STROKE_RIM = 5
@@ -43,8 +51,8 @@ class Band:
         self.subject, self.priors, strokes = subject, subject.priors.on_lattice(step), subject.strokes.on_lattice(step)
         outline, scale = subject.snake.polygon, subject.snake.step / step
         shift = _SWING * self._area_shift(outline / step)
-        self._inner, self._outer = P["band"] * scale + max(-shift, 0), P["band"] * scale + max(shift, 0)
-        self._rim = P["rim"] * scale
+        self._inner, self._outer = _BAND * scale + max(-shift, 0), _BAND * scale + max(shift, 0)
+        self._rim = _RIM * scale
         self._reach = max(self._rim, self._outer + 2, self._inner + 2)
         # A frame or a neighbour may leave it only one way to grow.
         margin = math.ceil(max(self._rim, 3 * self._outer, _STROKE_REACH if strokes else 0)) + 1
@@ -65,7 +73,7 @@ class Band:
             ours, theirs = overlap(samples, self.origin, other.distances, other.origin)
             ours[(theirs <= 0) & (ours > 0)] = np.inf
         strokes = (self._inside, self._outside) if self._marked else None
-        self.colour_model = fit_colours(self.colours, samples, self._rim, P["doubt"], strokes)
+        self.colour_model = fit_colours(self.colours, samples, self._rim, _DOUBT, strokes)
         self._loose = self._near_corrections() if self._marked else None
         self._settle()
 
@@ -95,12 +103,14 @@ class Band:
         layer = Layer(self.states, self.origin, self.priors)
         places = layer.ys, layer.xs
         colours, distances = self.colours[:, *places], self.distances[places]
-        pull = P["pull"] * P["band"] * np.where(distances > 0, distances / self._outer, distances / self._inner)
-        pull = np.clip(pull, -P["cap"], P["cap"]) + P["drawn"] * np.clip(self.drawn[places], -10, 10)
+        pull = _PULL * np.where(distances > 0, distances / self._outer, distances / self._inner)
+        pull = np.clip(pull, -_MOST_PULL, _MOST_PULL) + _DRAWN_PULL * np.clip(
+            self.drawn[places], -_DRAWN_REACH, _DRAWN_REACH
+        )
         layer.costs[:] = self.colour_model.costs(colours) + (
             pull if self._loose is None else pull * ~self._loose[places]
         )
-        weigh_by_contrast(layer, colours, P["smooth"])
+        weigh_by_contrast(layer, colours)
         return layer
 
     def _area_shift(self, outline: Array) -> float:
@@ -129,13 +139,13 @@ class Band:
         return widened
 
 
-def weigh_by_contrast(layer: Layer, colours: Array, smoothness: float) -> None:
+def weigh_by_contrast(layer: Layer, colours: Array, boost: float = 1.0) -> None:
     """Neighbours pay less for disagreeing the more their colours differ, against the band's usual difference."""
-    _weigh(np.ascontiguousarray(colours.T), layer.neighbours, smoothness, layer.weights, P["floor"], P["contrast"])
+    _weigh(np.ascontiguousarray(colours.T), layer.neighbours, _SMOOTHNESS * boost, layer.weights)
 
 
 @lean_kernel
-def _weigh(colours: Array, neighbours: Array, smoothness: float, weights: Array, floor: float, contrast: float) -> None:
+def _weigh(colours: Array, neighbours: Array, smoothness: float, weights: Array) -> None:
     total = 1e-12
     for variable in range(len(colours)):
         for side in range(4):
@@ -144,8 +154,8 @@ def _weigh(colours: Array, neighbours: Array, smoothness: float, weights: Array,
                 square += (colours[variable, channel] - colours[other, channel]) ** 2
             weights[variable, side] = square / (2 if side % 2 else 1)
             total += weights[variable, side]
-    unit = 4 * len(colours) / (contrast * total)
+    unit = 4 * len(colours) / (_CONTRAST * total)
     for variable in range(len(colours)):
         for side in range(4):
             strength = smoothness * (np.sqrt(0.5) if side % 2 else 1.0)
-            weights[variable, side] = strength * (floor + 1 / (1 + weights[variable, side] * unit))
+            weights[variable, side] = strength * (_FLOOR + 1 / (1 + weights[variable, side] * unit))

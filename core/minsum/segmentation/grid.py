@@ -8,6 +8,7 @@ from dataclasses import replace
 import numpy as np
 
 from minsum.arrays import Array
+from minsum.buffers import recycled
 from minsum.cancel import Cancel
 from minsum.hops import Cardinality, ConvexSet
 from minsum.inference.loops import iterate
@@ -17,7 +18,9 @@ from minsum.segmentation.layer import FREE, OFF, ON, Layer
 from minsum.segmentation.rounding import growth_of, round_beliefs
 
 _NOT_BOTH = np.array([[0, 0], [0, np.inf]])
-P = dict(tolerance=1e-3, rounds=300)
+_TOLERANCE = 1e-3
+_MOST_ROUNDS = 300
+_LARGEST_CARRIED = 200.0
 
 
 class _Part:
@@ -28,11 +31,12 @@ class _Part:
         self.free = np.flatnonzero(layer.kinds == FREE)
         costs, weights = layer.costs.copy(), np.zeros((len(layer), 8))
         self.unary, self.pair_places = np.empty((len(layer), 2)), np.empty(4 * len(layer), np.int64)
-        pairs, tables = np.empty((4 * len(layer), 2), np.int64), np.empty((4 * len(layer), 2, 2))
+        pairs, tables = recycled((4 * len(layer), 2), np.int64), recycled((4 * len(layer), 2, 2), np.float64)
         count = _fold(
             layer.kinds, layer.neighbours, layer.weights, costs, weights, self.unary, pairs, tables, self.pair_places
         )
-        self.pairs, self.tables, self.pair_places = pairs[:count] + first, tables[:count], self.pair_places[:count]
+        self.pairs, self.tables, self.pair_places = pairs[:count], tables[:count], self.pair_places[:count]
+        self.pairs += first
         self.area_costs = layer.priors.area_costs(layer.settled_area + np.arange(len(self.free) + 1))
         self.growth = growth_of(layer, costs, weights, self.area_costs)
         self.line_places = np.empty(0, np.int64)  # 4 * variable + direction, as `pair_places` are.
@@ -94,8 +98,8 @@ class Grid:
             self.model,
             loop,
             start=start and self._carried(*start),
-            rounds=P["rounds"],
-            tolerance=P["tolerance"],
+            rounds=_MOST_ROUNDS,
+            tolerance=_TOLERANCE,
             decoder=self._round if self.model.potentials else None,
             cancel=cancel,
         )
@@ -129,7 +133,8 @@ class Grid:
             else:
                 source, target = (part.pair_places if kind == "pairs" else part.line_places for part in (old, new))
                 by_pixel = np.zeros((4 * len(old.layer) + 4, len(before) // len(source)))  # The spare rows are for -1.
-                by_pixel[source] = before.reshape(len(source), -1)
+                # A settled pixel's loans are all but infinite, and it may be free now.
+                by_pixel[source] = np.where(abs(before) < _LARGEST_CARRIED, before, 0).reshape(len(source), -1)
                 messages.append(by_pixel[4 * old.layer.variables_at(new.layer)[target >> 2] + (target & 3)].ravel())
         return replace(solution, labels=np.empty(0, np.int64), messages=tuple(messages))
 

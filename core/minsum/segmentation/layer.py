@@ -46,7 +46,7 @@ class Layer:
     def variables_at(self, other: "Layer") -> Array:
         """For each variable of `other`, ours at the same pixel, or -1."""
         xs, ys = other.xs + (other.origin[0] - self.origin[0]), other.ys + (other.origin[1] - self.origin[1])
-        inside = (xs >= 0) & (xs < self.index.shape[1]) & (ys >= 0) & (ys < len(self.index))
+        inside = (xs >= 0) & (xs < self.states.shape[1]) & (ys >= 0) & (ys < len(self.index))
         return np.where(inside, self.index[ys * inside, xs * inside], -1)
 
 

@@ -20,7 +20,7 @@ _POLISHING_PASSES = 6
 
 class Growth(NamedTuple):
     states: Array
-    index: Array
+    numbers: Array  # Of the variable at each pixel.
     xs: Array
     ys: Array
     kinds: Array
@@ -79,7 +79,7 @@ def _close(growth: Growth, mask: _Mask, start: int, end: int, room: int) -> int:
             gap = range(0) if first > last else range(1, first - place) if place < first else range(last + 1 - place, 0)
             for steps in gap:
                 x, y = growth.xs[variable] + steps * dx, growth.ys[variable] + steps * dy
-                other = growth.index[y, x]
+                other = growth.numbers[y, x]
                 if growth.states[y, x] == OFF or (growth.states[y, x] == FREE and mask.barred[other]):
                     possible = False
                 elif growth.states[y, x] == FREE and not mask.on[other]:

@@ -3,6 +3,7 @@
 import math
 from collections import deque
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -12,14 +13,15 @@ from minsum.arrays import as_numbers
 from minsum.cancel import Cancel
 from minsum.errors import InputError, require_choice
 from minsum.inference import LOOPS
-from minsum.segmentation.band import Subject
+from minsum.inference.model import Model
+from minsum.segmentation.band import Band, Subject
 from minsum.segmentation.geometry import as_polygon, signed_area
 from minsum.segmentation.grid import Grid
 from minsum.segmentation.layer import FREE, OFF, ON, Layer
+from minsum.segmentation.levels import coarse_grid, fine_grid, improving
 from minsum.segmentation.photo import Photo
-from minsum.segmentation.pixels import Patch, Segmentation, improving
-from minsum.segmentation.pixels import refine as refine_pixels
 from minsum.segmentation.priors import Conflict, Priors
+from minsum.segmentation.result import Patch, Segmentation
 from minsum.segmentation.snake import Snake, fit_snake
 from minsum.segmentation.strokes import stroke_points, strokes_of_each
 
@@ -52,37 +54,96 @@ def segment_objects(
     polygons: Sequence[ArrayLike],
     areas: Sequence[float | None] | None = None,
     convex: bool | Sequence[bool] = False,
+    *,
+    refine: bool = True,
+    loop: str = "trw",
+    start: Segmentation | None = None,
     **options: Any,
 ) -> Segmentation:
-    """Several objects solved together, so that none overlap. See `segment_rounds` for the options."""
-    return deque(segment_rounds(image, polygons, areas, convex, **options), maxlen=1)[0]
+    """Several objects solved together, so that none overlap. See `PixelProblem` for the other options.
+
+    With `refine` off, the masks are the filled snakes. `start`, an earlier result on the same image,
+    saves rounds of the outer `loop`.
+    """
+    require_choice("loop", loop, LOOPS)
+    if refine:
+        return deque(PixelProblem(image, polygons, areas, convex, **options).solve(loop, start), maxlen=1)[0]
+    photo = Photo.of(image)
+    subjects = _subjects(photo, polygons, areas, convex, **options)
+    if any(each.strokes or each.priors.sized or each.priors.convexity for each in subjects):
+        raise InputError("Priors and strokes need refinement, which is switched off.")
+    snakes = tuple(each.snake for each in subjects)
+    patches, energy = (
+        tuple(Patch(each.mask, np.zeros(2, np.int64), 1) for each in snakes),
+        sum(s.energy for s in snakes),
+    )
+    return Segmentation(patches, photo.shape, energy, energy, snakes=snakes)
 
 
-def segment_rounds(
-    image: ArrayLike | Photo,
+class PixelProblem:
+    """The pixel model of some objects, built and ready to solve.
+
+    `area_strength` and `convex_strength` are costs for each pixel of wrong area and for each broken
+    line; +inf, the default, makes a hard rule. These and `convex` may be given once or for each object.
+    `foregrounds`, one for each object, and `background` are masks of strokes. `snakes` saves fitting
+    them. Raises Conflict, here or in `solve`, if hard demands clash.
+    """
+
+    def __init__(
+        self,
+        image: ArrayLike | Photo,
+        polygons: Sequence[ArrayLike],
+        areas: Sequence[float | None] | None = None,
+        convex: bool | Sequence[bool] = False,
+        **options: Any,
+    ) -> None:
+        self._photo, self._cancel = Photo.of(image), options.get("cancel")
+        subjects = _subjects(self._photo, polygons, areas, convex, **options)
+        self._snakes = tuple(subject.snake for subject in subjects)
+        self._step = min(snake.step for snake in self._snakes)
+        self._bands = [Band(self._photo, subject, self._step, self._cancel) for subject in subjects]
+        self._grid = coarse_grid(self._bands)
+
+    @property
+    def model(self) -> Model:
+        """On the snakes' lattice, which is the pixels themselves unless the objects are large."""
+        return self._grid.model
+
+    @property
+    def free_pixels(self) -> int:
+        return sum(int(np.count_nonzero(layer.kinds == FREE)) for layer in self._grid.layers)
+
+    def rounds(self, loop: str = "trw", start: Segmentation | None = None) -> Iterator[Segmentation]:
+        """The best masks on the lattice, after each round."""
+        for result in improving(
+            self._grid, self._step, self._photo.shape, loop, start.warm if start else None, self._cancel
+        ):
+            yield replace(result, snakes=self._snakes)
+
+    def solve(self, loop: str = "trw", start: Segmentation | None = None) -> Iterator[Segmentation]:
+        """`rounds`, and then those at full resolution if the lattice was coarser. The last is the answer."""
+        for coarse in self.rounds(loop, start):
+            yield coarse
+        if self._step > 1:
+            grid = fine_grid(self._photo, self._bands, coarse.patches)
+            for result in improving(grid, 1, self._photo.shape, loop, None, self._cancel):
+                yield replace(result, snakes=self._snakes, warm=coarse.warm)
+
+
+def _subjects(
+    photo: Photo,
     polygons: Sequence[ArrayLike],
-    areas: Sequence[float | None] | None = None,
-    convex: bool | Sequence[bool] = False,
+    areas: Sequence[float | None] | None,
+    convex: bool | Sequence[bool],
     *,
     area_strength: float | Sequence[float] = math.inf,
     convex_strength: float | Sequence[float] = math.inf,
     foregrounds: Sequence[ArrayLike | None] | None = None,
     background: ArrayLike | None = None,
-    refine: bool = True,
     snakes: Sequence[Snake] | None = None,
-    loop: str = "trw",
-    start: Segmentation | None = None,
     cancel: Cancel | None = None,
-) -> Iterator[Segmentation]:
-    """Yield the best masks after each round. The last is the answer of `segment_objects`.
-
-    The strengths are costs for each pixel of wrong area and for each broken line; +inf makes a hard
-    rule. These and `convex` may be given once or for each object. `foregrounds` and `background` are
-    masks of strokes. With `refine` off, the masks are the filled snakes. `snakes` saves fitting them,
-    and `start`, an earlier result on the same image, saves rounds. Raises Conflict if hard demands clash.
-    """
-    require_choice("loop", loop, LOOPS)
-    photo, count = Photo.of(image), len(polygons)
+) -> list[Subject]:
+    count = len(polygons)
     if not 1 <= count <= MOST_OBJECTS:
         raise InputError(f"Give from 1 to {MOST_OBJECTS:,} polygons, not {count}.")
     drawn = [as_polygon(polygon) for polygon in polygons]
@@ -93,13 +154,7 @@ def segment_rounds(
     marked = [stroke_points(stroke, photo.shape) for stroke in _for_each(foregrounds, count)]
     strokes = strokes_of_each(marked, stroke_points(background, photo.shape), photo.shape[1])
     fitted = _for_each(snakes, count) if snakes else [fit_snake(photo, polygon, cancel=cancel) for polygon in drawn]
-    if refine:
-        subjects = [Subject(*each) for each in zip(drawn, fitted, priors, strokes, strict=True)]
-        yield from refine_pixels(photo, subjects, loop, start, cancel)
-    else:
-        patches = tuple(Patch(snake.mask, np.zeros(2, np.int64), 1) for snake in fitted)
-        energy = sum(snake.energy for snake in fitted)
-        yield Segmentation(patches, photo.shape, energy, energy, snakes=tuple(fitted))
+    return [Subject(*each) for each in zip(drawn, fitted, priors, strokes, strict=True)]
 
 
 def label_pixels(

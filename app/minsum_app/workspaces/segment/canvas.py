@@ -1,26 +1,24 @@
 """The image with its polygons and outlines, and the events that edit them."""
 
-import numpy as np
-from PySide6.QtCore import QPointF, QRectF, QSize, Qt, QTimer, Signal
-from PySide6.QtGui import QColor, QContextMenuEvent, QImage, QKeyEvent, QMouseEvent, QPainter, QPen, QPolygonF
+from PySide6.QtCore import QPointF, QRectF, Qt, QTimer, Signal
+from PySide6.QtGui import QColor, QContextMenuEvent, QKeyEvent, QMouseEvent, QPainter, QPen, QPolygonF
 
-from minsum.arrays import Array
-from minsum.formats.images import for_display
-from minsum_app.canvas import Canvas, Point, arrow
+from minsum_app.canvas import Point, arrow
 from minsum_app.live import LiveSolver
 from minsum_app.workspaces.segment.document import Document, Shape
 from minsum_app.workspaces.segment.editor import Editor
 from minsum_app.workspaces.segment.hits import Hit
-from minsum_app.workspaces.segment.palette import colour_of
+from minsum_app.workspaces.segment.palette import BACKGROUND, colour_of
+from minsum_app.workspaces.segment.picture_canvas import PictureCanvas, path_of
+from minsum_app.workspaces.segment.refining import Masks
 from minsum_app.workspaces.segment.solving import Outline, Result
 
 _REACH = 9  # Screen pixels.
-_CRISP_ZOOM = 4  # From here on, pixels are shown as squares.
 _FRAME_MS, _SLOW_MS = 20, 120
 _INK, _PAPER, _PIN = QColor(10, 14, 18, 190), QColor("white"), QColor("#ffd166")
 
 
-class SegmentCanvas(Canvas):
+class SegmentCanvas(PictureCanvas):
     pointed = Signal()  # The selection, or what is under the pointer, changed.
     menu_wanted = Signal(object)
 
@@ -30,22 +28,24 @@ class SegmentCanvas(Canvas):
         self.editor, self._live, self._document = editor, live, document
         self.result: Result | None = None
         self.hovered: Hit | None = None
-        self.show_windows = True
+        self._show_windows = True
         self._pointer: Point | None = None
-        self._levels: list[QImage] = []
+        self.masks: Masks | None = None
         self._frame = QTimer(self, singleShot=True, interval=_FRAME_MS)
         self._slow = QTimer(self, singleShot=True, interval=_SLOW_MS)
         self._frame.timeout.connect(self.update)
         self._slow.timeout.connect(self.update)
-        self._show_picture()
+        self.show_picture(document.picture)
 
     def show_document(self, document: Document) -> None:
         """The answer usually comes within a frame, and one paint then shows both."""
         before, self._document = self._document, document
         if document.picture is not before.picture:
-            self._show_picture()
-        if self.result and len(document.shapes) != len(before.shapes):
+            self.result = None
+            self.show_picture(document.picture)
+        if document.picture is not before.picture or len(document.shapes) != len(before.shapes):
             self.hovered = None
+            self.show_masks(None)
         if not self._frame.isActive():
             self._frame.start()
         if self.result and self.result.request.document == before:
@@ -58,37 +58,32 @@ class SegmentCanvas(Canvas):
         self._frame.stop()
         self.repaint()
 
-    def _show_picture(self) -> None:
-        self.result = None
-        self._levels = [_to_image(for_display(self._document.picture.pixels))]
-        self.set_extent(_covering(self._levels[0], 1))
+    def set_windows(self, shown: bool) -> None:
+        self._show_windows = shown
+        self.update()
+
+    def show_masks(self, masks: Masks | None) -> None:
+        self.masks = masks
+        self.set_contours(masks.contours if masks and masks.segmentation else None)
+        if not self._frame.isActive():
+            self.update()
 
     def paint_backdrop(self, painter: QPainter) -> None:
-        painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform, self.zoom < _CRISP_ZOOM)
-        extent = _covering(self._levels[0], 1)
-        if self.result and (edges := self.result.edge_map):
-            image = _to_image(edges.levels)
-            painter.setClipRect(extent)
-            painter.drawImage(_covering(image, edges.step), image)
-            return
-        # Qt interpolates without averaging, so a large image is drawn from a halved copy.
-        level = max(0, int(-np.log2(self.zoom * self.devicePixelRatioF())))
-        while len(self._levels) <= level:
-            half = (self._levels[-1].size() / 2).expandedTo(QSize(1, 1))
-            self._levels.append(self._levels[-1].scaled(half, mode=Qt.TransformationMode.SmoothTransformation))
-        painter.drawImage(extent, self._levels[level])
+        edges = self.result and self.result.edge_map
+        self.paint_levels(painter, edges.levels, edges.step) if edges else super().paint_backdrop(painter)
 
     def paint_overlay(self, painter: QPainter) -> None:
         document, active = self._document, self.editor.active
         outlines = self._outlines()
-        if areas := [self.polygon(outline.snake.polygon) for outline, _ in outlines.values() if outline.snake]:
-            self.spotlight(painter, areas)
+        self.paint_masks(painter, self.paths or [path_of([o.snake.polygon]) for o, _ in outlines.values() if o.snake])
+        self._paint_strokes(painter)
         for index, (outline, current) in outlines.items():
             painter.setOpacity(1 if current or self._slow.isActive() else 0.3)
             self._paint_outline(painter, outline, QColor(colour_of(index)), index == active)
         painter.setOpacity(1)
         for index, shape in enumerate(document.shapes):
-            if index == active or (self.hovered and self.hovered.shape == index) or not self.result:
+            pointed_at = self.hovered and self.hovered.shape == index
+            if self.editor.tool == "polygon" and (index == active or pointed_at or not self.result):
                 self._paint_shape(painter, index, shape)
         if path := [*document.draft, *self.editor.lasso]:
             tip = [self._pointer] if self._pointer and not self.editor.lasso else []
@@ -97,17 +92,32 @@ class SegmentCanvas(Canvas):
                 closing = vertex == 0 and self._pointer is not None and self.editor.closes(self._pointer)
                 _handle(painter, self.to_screen(point), _PAPER, closing)
 
+    def _paint_strokes(self, painter: QPainter) -> None:
+        for stroke in self._document.strokes:
+            colour = QColor(BACKGROUND if stroke.owner is None else colour_of(stroke.owner))
+            colour.setAlpha(150)
+            pen = QPen(colour, 2 * stroke.radius * self.zoom, c=Qt.PenCapStyle.RoundCap, j=Qt.PenJoinStyle.RoundJoin)
+            painter.setPen(pen)
+            line = self.polygon(stroke.points)
+            painter.drawPolyline(line) if len(set(stroke.points)) > 1 else painter.drawPoints(line)
+        if self._pointer and self.editor.tool != "polygon":
+            painter.setPen(QPen(_PAPER, 1))
+            painter.setBrush(Qt.BrushStyle.NoBrush)
+            painter.drawEllipse(self.to_screen(self._pointer), *[self.editor.brush * _REACH] * 2)
+
     def _outlines(self) -> dict[int, tuple[Outline, bool]]:
         """Each shape's outline, and whether it answers the shape as it is now."""
         if not self.result:
             return {}
         solved, shapes = self.result.request.document, self._document.shapes
-        known = dict(zip(solved.shapes, self.result.outlines, strict=True))
+        known = self.result.by_drawing()
         same_settings = solved.settings == self._document.settings
         return {
-            index: (known[shape], same_settings) if shape in known else (self.result.outlines[index], False)
+            index: (known[shape.drawing], same_settings)
+            if shape.drawing in known
+            else (self.result.outlines[index], False)
             for index, shape in enumerate(shapes)
-            if shape in known or len(shapes) == len(solved.shapes)
+            if shape.drawing in known or len(shapes) == len(solved.shapes)
         }
 
     def _paint_outline(self, painter: QPainter, outline: Outline, colour: QColor, active: bool) -> None:
@@ -115,14 +125,19 @@ class SegmentCanvas(Canvas):
             return
         polygon = self.polygon(snake.polygon)
         painter.setRenderHint(QPainter.RenderHint.Antialiasing, False)
-        if active and self.show_windows:
-            painter.setPen(QPen(QColor(colour.red(), colour.green(), colour.blue(), 90), 0))
+        if active and self._show_windows:
+            painter.setPen(QPen(QColor(colour.red(), colour.green(), colour.blue(), 60), 0))
             painter.setBrush(Qt.BrushStyle.NoBrush)
             halves = ((snake.reaches + 0.5) * self.zoom).tolist()
             corners = zip(self.polygon(snake.centres).toList(), halves, strict=True)
             painter.drawRects([QRectF(at.x() - half, at.y() - half, 2 * half, 2 * half) for at, half in corners])
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-        _stroke(painter, polygon, colour, 2)
+        if self.paths:  # The mask is the answer, and the snake only a guide.
+            painter.setPen(QPen(QColor(colour.red(), colour.green(), colour.blue(), 170), 1))
+            painter.setBrush(Qt.BrushStyle.NoBrush)
+            painter.drawPolygon(polygon)
+        else:
+            _stroke(painter, polygon, colour, 2)
 
     def _paint_shape(self, painter: QPainter, index: int, shape: Shape) -> None:
         painter.setPen(QPen(QColor(255, 255, 255, 200), 1, Qt.PenStyle.DashLine))
@@ -142,7 +157,9 @@ class SegmentCanvas(Canvas):
         self._point()
 
     def drag(self, point: Point) -> None:
+        self._pointer = point
         if self.editor.editing:
+            self.editor.paint(point)
             self._live.pace(lambda: self.editor.drag(point))
         else:
             self.editor.drag(point)
@@ -159,11 +176,16 @@ class SegmentCanvas(Canvas):
         cursors = Qt.CursorShape
         over = {"vertex": cursors.PointingHandCursor, "edge": cursors.CrossCursor, "inside": cursors.SizeAllCursor}
         self.setCursor(over[self.hovered.part] if self.hovered else cursors.CrossCursor)
-        if self.hovered != before or self._document.draft or (self.hovered and self.hovered.part == "edge"):
+        if (
+            self.hovered != before
+            or self._document.draft
+            or self.editor.tool != "polygon"
+            or (self.hovered and self.hovered.part == "edge")
+        ):
             self._point()
 
     def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
-        if event.button() == Qt.MouseButton.LeftButton:
+        if event.button() == Qt.MouseButton.LeftButton and self.editor.tool == "polygon":
             self.editor.double_click(self.to_world(event.position()))
         else:
             self.mousePressEvent(event)
@@ -193,18 +215,6 @@ class SegmentCanvas(Canvas):
     def _point(self) -> None:
         self.pointed.emit()
         self.update()
-
-
-def _to_image(pixels: Array) -> QImage:
-    pixels = np.ascontiguousarray(pixels)
-    layout = QImage.Format.Format_Grayscale8 if pixels.ndim == 2 else QImage.Format.Format_RGB888
-    image = QImage(pixels.data, pixels.shape[1], pixels.shape[0], pixels.strides[0], layout)
-    return image.convertToFormat(QImage.Format.Format_RGB32)
-
-
-def _covering(image: QImage, step: int) -> QRectF:
-    """Pixel centres lie on whole numbers, so an image starts half a pixel before zero."""
-    return QRectF(-0.5, -0.5, image.width() * step, image.height() * step)
 
 
 def _stroke(painter: QPainter, path: QPolygonF, colour: QColor, width: float, closed: bool = True) -> None:

@@ -6,27 +6,46 @@ from pathlib import Path
 import numpy as np
 from PIL import Image, ImageDraw
 
+from minsum.arrays import Array
 from minsum.formats.images import for_display, write_png
 from minsum_app.racing import DEFAULT_CHOICE
-from minsum_app.workspaces.segment import solving
+from minsum_app.workspaces.segment import refining, solving
 from minsum_app.workspaces.segment.document import Document
 from minsum_app.workspaces.segment.palette import colour_of
 from minsum_assets import image_samples
 
 
 def demonstrate(out: Path, seconds: float) -> Iterator[str]:
-    document = Document.of_sample(image_samples()[0])
+    outlined = _outlined("Astronaut")
+    document = outlined.request.document
     yield f"Segment: {document.picture.name} ({document.picture.credit})"
-    *_, result = solving.solve(solving.Request(document, DEFAULT_CHOICE), None, None)
-    *_, report = solving.race(document, document.shapes[0], seconds, None)
-    yield report.table()
+    *_, masks = refining.refine(outlined, "trw", None, None)
+    for race in (solving.race(document, document.shapes[0], seconds, None), refining.race(outlined, seconds / 2, None)):
+        *_, report = race
+        yield f"\n{report.table()}"
 
-    picture = Image.fromarray(for_display(document.picture.pixels)).convert("RGB")
-    pen = ImageDraw.Draw(picture)
-    for index, (shape, outline) in enumerate(zip(document.shapes, result.outlines, strict=True)):
-        pen.polygon(shape.points, outline="white")
-        if outline.snake:
-            pen.polygon(outline.snake.polygon.ravel().tolist(), outline=colour_of(index), width=2)
-    for name, pixels in (("segment.png", np.asarray(picture)), ("segment-mask.png", result.mask())):
+    variants = {each.variant: each for each in refining.compare(_outlined("Hidden disc"), 0, "trw", None)}
+    assert masks.segmentation
+    for name, pixels in (
+        ("segment.png", _drawn(masks)),
+        ("segment-mask.png", masks.segmentation.mask),
+        ("segment-priors.png", np.hstack([_drawn(each) for each in variants.values()])),
+    ):
         write_png(out / name, pixels)
         yield f"Wrote {out / name}"
+
+
+def _outlined(name: str) -> solving.Result:
+    sample = next(each for each in image_samples() if each.name.startswith(name))
+    return next(solving.solve(solving.Request(Document.of_sample(sample), DEFAULT_CHOICE), None, None))
+
+
+def _drawn(masks: refining.Masks) -> Array:
+    picture = Image.fromarray(for_display(masks.document.picture.pixels)).convert("RGB")
+    pen = ImageDraw.Draw(picture)
+    for index, (shape, loops) in enumerate(zip(masks.document.shapes, masks.contours, strict=True)):
+        pen.polygon(shape.points, outline="white")
+        for loop in loops:
+            pen.line(np.vstack([loop, loop[:1]]).ravel().tolist(), colour_of(index), 2)
+    pen.text((6, 4), masks.variant, "white", stroke_width=2, stroke_fill="black", font_size=15)
+    return np.asarray(picture)

@@ -3,13 +3,17 @@
 import math
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from typing import Literal
 
 import numpy as np
 
-from minsum_app.workspaces.segment.document import Document, Point, Shape
+from minsum_app.workspaces.segment.document import Document, Point, Shape, Stroke
 from minsum_app.workspaces.segment.hits import Hit, find
 
 _LASSO_TOLERANCE = 0.35  # Of the reach: how far a lasso's polygon may stray from the stroke.
+
+
+Tool = Literal["polygon", "object", "background"]
 
 
 @dataclass(eq=False)
@@ -18,6 +22,7 @@ class _Drag:
     start: Point
     hit: Hit | None
     moved: bool = False
+    trail: tuple[Point, ...] = ()  # Of the brush.
 
 
 class Editor:
@@ -30,6 +35,8 @@ class Editor:
         self._drag: _Drag | None = None
         self.lasso: list[Point] = []
         self.reach = 8.0
+        self.tool: Tool = "polygon"
+        self.brush = 0.7  # Its radius, in reaches.
 
     @property
     def active(self) -> int | None:
@@ -48,12 +55,14 @@ class Editor:
 
     @property
     def editing(self) -> bool:
-        """Whether a drag is under way that changes a shape."""
-        return bool(self._drag and self._drag.hit)
+        """Whether a drag is under way that changes the document."""
+        return bool(self._drag and (self._drag.hit or self._drag.trail))
 
     def hit(self, point: Point) -> Hit | None:
         document = self._document()
-        return None if document.draft else find(document.shapes, self.active, point, self.reach)
+        return (
+            None if document.draft or self.tool != "polygon" else find(document.shapes, self.active, point, self.reach)
+        )
 
     def closes(self, point: Point) -> bool:
         draft = self._document().draft
@@ -68,12 +77,25 @@ class Editor:
         document, hit = self._document(), self.hit(point)
         drag = self._drag = _Drag(document, point, hit)
         self.select(hit)
-        if hit and hit.part == "edge" and hit.vertex is not None:
+        if self.tool != "polygon":
+            self.paint(point)
+        elif hit and hit.part == "edge" and hit.vertex is not None:
             self._vertex = hit.vertex
             self._change(document.shapes[hit.shape].with_vertex(hit.vertex, point), drag)
 
+    def paint(self, point: Point) -> None:
+        """Lengthen the brush's stroke. The document gets it at the next `drag`."""
+        if self._drag and self.tool != "polygon":
+            self._drag.trail += (point,)
+            if len(self._drag.trail) == 1:
+                self.drag(point)
+
     def drag(self, point: Point) -> None:
         drag = self._drag
+        if drag and drag.trail:
+            stroke = Stroke(self.active if self.tool == "object" else None, drag.trail, self.brush * self.reach)
+            self._edit(replace(drag.before, strokes=(*drag.before.strokes, stroke)), drag)
+            return
         if not drag or not (drag.moved or math.dist(point, drag.start) > self.reach / (4 if drag.hit else 1)):
             return
         drag.moved = True
@@ -92,7 +114,7 @@ class Editor:
     def release(self) -> None:
         drag, stroke, document = self._drag, self.lasso, self._document()
         self.abandon_drag()
-        if not drag or drag.hit:
+        if not drag or drag.hit or drag.trail:
             return
         points = _simplified(stroke, _LASSO_TOLERANCE * self.reach) if stroke else (drag.start,)
         if len(points) > 3 and not document.draft:

@@ -11,7 +11,7 @@ import numpy as np
 
 import minsum
 from minsum.arrays import Array
-from minsum_app.racing import Choice, RaceReport
+from minsum_app.racing import Choice, Report, race_products
 from minsum_app.workspaces.segment.document import Document, Picture, Shape
 
 _EDGE_MAP_SIDE = 1600
@@ -37,13 +37,13 @@ class Result:
     outlines: tuple[Outline, ...]
     edge_map: EdgeMap | None
 
-    def mask(self) -> Array:
-        mask = np.zeros(self.request.document.picture.pixels.shape[:2], np.bool_)
-        for outline in self.outlines:
-            if outline.snake is None:
-                raise minsum.InputError(outline.trouble)
-            mask |= outline.snake.mask
-        return mask
+    def by_drawing(self) -> dict[object, Outline]:
+        return {shape.drawing: each for shape, each in zip(self.request.document.shapes, self.outlines, strict=True)}
+
+    def snakes(self) -> list[minsum.Snake]:
+        if trouble := next((outline.trouble for outline in self.outlines if outline.trouble), ""):
+            raise minsum.InputError(trouble)
+        return [outline.snake for outline in self.outlines if outline.snake]
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,19 +56,18 @@ def solve(request: Request, previous: Result | None, cancel: minsum.Cancel | Non
     """Outlines that `previous` already holds are not solved again."""
     document, known = request.document, {}
     if previous and _context(previous.request) == _context(request):
-        known = dict(zip(previous.request.document.shapes, previous.outlines, strict=True))
-    outlines = tuple(known.get(shape) or _outline(request, shape, cancel) for shape in document.shapes)
+        known = previous.by_drawing()
+    outlines = tuple(known.get(shape.drawing) or _outline(request, shape, cancel) for shape in document.shapes)
     yield Result(request, outlines, _edge_map(document.picture) if request.edge_map else None)
 
 
-def race(document: Document, shape: Shape, budget: float, cancel: minsum.Cancel | None) -> Iterator[RaceReport]:
+def race(document: Document, shape: Shape, budget: float, cancel: minsum.Cancel | None) -> Iterator[Report]:
     start = time.perf_counter()
     problem = _problem(document, shape, cancel)
     seconds = time.perf_counter() - start
     problem.solve()  # If the outline crossed itself, this narrows the model to the one on screen.
     model = problem.model
-    for standings in minsum.race(model, budget=budget, cancel=cancel):
-        yield RaceReport(standings, f"{len(model)} points × {model.domains[0]} states", seconds)
+    yield from race_products(model, f"{len(model)} points × {model.domains[0]} states", seconds, budget, cancel)
 
 
 def _context(request: Request) -> object:

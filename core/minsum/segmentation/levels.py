@@ -1,77 +1,24 @@
-"""From rough polygons to pixel masks."""
+"""The grids of a segmentation: on the snakes' lattice, and then at full resolution."""
 
 import itertools
 import math
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field, replace
-from functools import cached_property
-from typing import NamedTuple
 
 import numpy as np
 
 from minsum.arrays import Array
 from minsum.cancel import Cancel
 from minsum.inference.model import Solution
-from minsum.segmentation.band import Band, Subject, weigh_by_contrast, P as BAND
+from minsum.segmentation.band import Band, weigh_by_contrast
 from minsum.segmentation.grid import Grid
 from minsum.segmentation.layer import FREE, OFF, ON, Layer, convex_closure, overlap
 from minsum.segmentation.photo import Photo
 from minsum.segmentation.priors import Conflict, Priors
-from minsum.segmentation.snake import Snake
+from minsum.segmentation.result import Patch, Segmentation
 from minsum.segmentation.strokes import Strokes
 
-P = dict(smooth=1.0, power=1.0, pull=2.0)
-
-
-class Patch(NamedTuple):
-    """A mask over a box of blocks of `step` × `step` pixels, whose first is block `origin` (x, y)."""
-
-    mask: Array
-    origin: Array
-    step: int
-
-
-@dataclass(frozen=True)
-class Segmentation:
-    """`energy` and `bound` count the free pixels only, with each one's cheaper state at zero."""
-
-    patches: tuple[Patch, ...]
-    shape: tuple[int, int]
-    energy: float
-    bound: float
-    rounds: int = 0
-    snakes: tuple[Snake, ...] = ()
-    warm: tuple[Grid, Solution] | None = field(default=None, repr=False)
-
-    @cached_property
-    def labels(self) -> Array:
-        """0 for the background, and from 1 for the objects in the order given."""
-        labels = np.zeros(self.shape, np.min_scalar_type(len(self.patches)))
-        for number, (mask, origin, step) in enumerate(self.patches, 1):
-            pixels = mask.repeat(step, axis=0).repeat(step, axis=1) if step > 1 else mask
-            target, source = overlap(labels, 0 * origin, pixels, origin * step)
-            target[source] = number
-        return labels
-
-    @cached_property
-    def mask(self) -> Array:
-        """All objects together."""
-        return self.labels > 0
-
-
-def refine(
-    photo: Photo, subjects: Sequence[Subject], loop: str, start: Segmentation | None, cancel: Cancel | None
-) -> Iterator[Segmentation]:
-    """Yield each better mask as it is found. A large object is solved on its snake's lattice first."""
-    step, snakes = min(subject.snake.step for subject in subjects), tuple(subject.snake for subject in subjects)
-    bands = [Band(photo, subject, step, cancel) for subject in subjects]
-    grid = coarse_grid(bands)
-    for result in improving(grid, step, photo.shape, loop, start and start.warm, cancel):
-        yield replace(result, snakes=snakes)
-    if step > 1:
-        warm, grid = result.warm, _fine_grid(photo, bands, result.patches)
-        for result in improving(grid, 1, photo.shape, loop, None, cancel):
-            yield replace(result, snakes=snakes, warm=warm)
+_FINE_PULL = 6.0  # Nats, from one side of the coarse boundary to the other.
+_MOST_FINE_SMOOTHING = 4  # Times the usual. It follows the step, but more would only slow the loop.
 
 
 def improving(
@@ -134,7 +81,7 @@ def _reconcile(boxes: list[Array], origins: list[Array], priors: Sequence[Priors
     return troubles
 
 
-def _fine_grid(photo: Photo, bands: list[Band], patches: Sequence[Patch]) -> Grid:
+def fine_grid(photo: Photo, bands: list[Band], patches: Sequence[Patch]) -> Grid:
     """Free, at full resolution, the blocks on either side of the coarse boundary."""
     from scipy import ndimage
 
@@ -162,6 +109,6 @@ def _fine_grid(photo: Photo, bands: list[Band], patches: Sequence[Patch]) -> Gri
         colours = photo.colours_at(layer.xs + layer.origin[0], layer.ys + layer.origin[1])
         places = (np.stack([layer.ys, layer.xs]) - (step - 1) / 2) / step
         pull = 0.5 - ndimage.map_coordinates(shares, places, order=1, mode="nearest")
-        layer.costs[:] = band.colour_model.costs(colours) + P["pull"] * pull
-        weigh_by_contrast(layer, colours, BAND["smooth"] * P["smooth"] * step ** P["power"])
+        layer.costs[:] = band.colour_model.costs(colours) + _FINE_PULL * pull
+        weigh_by_contrast(layer, colours, min(step, _MOST_FINE_SMOOTHING))
     return Grid(layers)

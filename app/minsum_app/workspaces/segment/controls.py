@@ -1,0 +1,90 @@
+"""The Segment workspace's sidebar: the snake's settings, and the priors of the active object."""
+
+import math
+from functools import partial
+
+from PySide6.QtCore import Signal
+from PySide6.QtWidgets import QCheckBox, QComboBox, QWidget
+
+from minsum_app.widgets import ValueSlider, column, label, row, rule
+from minsum_app.workspaces.segment.document import Settings, Shape
+
+_ENERGIES = {"region": "Colour and edges", "paper": "Edges only (paper)"}
+_SHARES = [round(2 ** (power / 40), 3) for power in range(-60, 41)]  # Of the polygon's area.
+
+
+def _strengths(least: int, most: int) -> list[float]:
+    return [*(2 ** (power / 2) for power in range(2 * least, 2 * most + 1)), math.inf]
+
+
+def _describe_strength(unit: str, strength: float) -> str:
+    return "hard rule" if strength == math.inf else f"{strength:.3g} a {unit}"
+
+
+class Controls(QWidget):
+    """Signals give a field's name, its value, and a token shared by the changes of one drag."""
+
+    setting_changed = Signal(str, object, object)
+    prior_changed = Signal(str, object, object)
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._whole = 1.0  # The active polygon's area.
+        self.window_size = ValueSlider(
+            "Window", range(3, 33, 2), lambda size: f"{size} × {size}", "How many places each control point searches"
+        )
+        stiffnesses = [2 ** (power / 2) for power in range(-8, 15)]
+        self.stiffness = ValueSlider(
+            "Stiffness", stiffnesses, "{:.3g}".format, "How firmly the outline keeps its shape"
+        )
+        self.energy = QComboBox()
+        self.energy.setToolTip("The energy: what the outline minimises")
+        self.energy.addItems(list(_ENERGIES.values()))
+        self.windows, self.edge_map = QCheckBox("Search windows"), QCheckBox("Edge map")
+        self.windows.setChecked(True)
+
+        self.refine, self.sized, self.convex = QCheckBox("Refine to the pixel"), QCheckBox("Area"), QCheckBox("Convex")
+        self.area = ValueSlider(
+            "Area", _SHARES, lambda share: f"{share * self._whole:,.0f} px", "How large this object is", self.sized
+        )
+        self.area_strength = ValueSlider(
+            "     strength", _strengths(-4, 3), partial(_describe_strength, "px"), "The cost of each pixel off the area"
+        )
+        self.convex_strength = ValueSlider(
+            "Strength of convexity",
+            _strengths(-1, 9),
+            partial(_describe_strength, "line"),
+            "No gaps along rows, columns and diagonals, or the cost of each line that has one",
+            self.convex,
+        )
+
+        for name, slider in (("window", self.window_size), ("stiffness", self.stiffness)):
+            slider.changed.connect(partial(self.setting_changed.emit, name))
+        for name, slider in (("area_strength", self.area_strength), ("convex_strength", self.convex_strength)):
+            slider.changed.connect(partial(self.prior_changed.emit, name))
+        self.energy.activated.connect(lambda index: self.setting_changed.emit("energy", list(_ENERGIES)[index], None))
+        self.refine.clicked.connect(lambda on: self.setting_changed.emit("refine", on, None))
+        self.area.changed.connect(lambda share, drag: self.prior_changed.emit("area", self._pixels(share), drag))
+        self.sized.clicked.connect(lambda on: self.prior_changed.emit("area", self._pixels(1) if on else None, None))
+        self.convex.clicked.connect(lambda on: self.prior_changed.emit("convex", on, None))
+
+        snake = row(label("Snake", "heading"), None, self.energy), self.window_size, self.stiffness
+        mask = row(label("Mask", "heading"), None, self.refine), self.area, self.area_strength, self.convex_strength
+        column(*snake, row(self.windows, self.edge_map, None), rule(), *mask, parent=self, spacing=6)
+
+    def show_values(self, settings: Settings, shape: Shape | None) -> None:
+        self.window_size.show_value(settings.window)
+        self.stiffness.show_value(settings.stiffness)
+        self.energy.setCurrentIndex(list(_ENERGIES).index(settings.energy))
+        self.refine.setChecked(settings.refine)
+        usable, shape = settings.refine and shape is not None, shape or Shape(())
+        self._whole, sized = shape.polygon_area, shape.area is not None
+        for switch, on in ((self.sized, sized), (self.convex, shape.convex)):
+            switch.setChecked(on)
+            switch.setEnabled(usable)
+        self.area.show_value(shape.area / self._whole if shape.area else 1, usable and sized)
+        self.area_strength.show_value(shape.area_strength, usable and sized)
+        self.convex_strength.show_value(shape.convex_strength, usable and shape.convex)
+
+    def _pixels(self, share: float) -> int:
+        return max(1, round(share * self._whole))

@@ -1,0 +1,48 @@
+import pytest
+
+import minsum
+from minsum.formats.points import read_points
+
+
+def read(tmp_path, content):
+    path = tmp_path / "points.csv"
+    path.write_bytes(content if isinstance(content, bytes) else content.encode())
+    return read_points(path).tolist()
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "1.5,2\n30,-4.25\n5,6",
+        "x,y\r\n1.5,2\r\n\r\n30,-4.25\r\n,\r\n5,6\r\n",
+        "\ufeffOutline of cell 7\n\nY (px);X (px)\n2;1,5\n-4,25;30\n6;5\n",
+        " \tLabel\tArea\tX\tY\n1\ta.tif\t9\t1.5\t2\n2\ta.tif\t9\t30\t-4.25\n3\ta.tif\t9\t5\t6\n",
+        '"1,5","2"\n"30","-4,25"\n"5","6"\n',
+        "# x y\n 1.5   2\n3e1 −4.25\n# checked\n5 6\n",
+        "0,1.5,2\n1,30,-4.25\n2,5,6\n",
+        "row,column\r2,1.5\r-4.25,30\r6,5\r",
+        "[[1.5, 2], [30, -4.25], [5, 6]]",
+        "x\ty\n1.5\t2\n30\t-4.25\n5\t6".encode("utf-16"),
+        "Größe\nx,y\n1.5,2\n30,-4.25\n5,6".encode("cp1252"),
+    ],
+)
+def test_files_as_people_save_them(tmp_path, content):
+    assert read(tmp_path, content) == [[1.5, 2], [30, -4.25], [5, 6]]
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        ("", "two numbers"),
+        ("x,y\n1,2\n3,\n5,6", "line 3"),
+        ("1,n/a\n3,4\n5,6", "line 1"),
+        ("1,2,3\n7,5,6", "names x and y"),
+        ("x;y\n1,200;5\n3;4", "thousands"),
+        ("x,y\n1,5,2,5\n3,0,4,0", "more cells"),
+        ('{"x": 1}', "pairs"),
+        ("[[1, 1e999]]", "finite"),
+    ],
+)
+def test_unclear_files_name_the_cause(tmp_path, content, message):
+    with pytest.raises(minsum.InputError, match=message):
+        read(tmp_path, content)
