@@ -23,6 +23,7 @@ from minsum_app.widgets import action, frame, label, row, rule
 _PAUSE_MS = 400
 _FOLLOWER_PATIENCE_MS = 500
 _SIDEBAR_DIGITS = 52
+_FOLLOWER_REST_MS = 60  # Between its starts during a drag, which needs both cores for its own answer.
 _WAITING = "Timing starts when you pause."
 Work = Callable[[Cancel], Iterable[Any]]
 
@@ -45,7 +46,10 @@ class Workspace(QWidget, Generic[State]):
         self.menus: dict[str, list[QAction]] = {}
         self.follower = LiveSolver(self, _FOLLOWER_PATIENCE_MS)  # For slower results that trail the live ones.
         self.stage = Stage.NOTHING
-        self._solved = self._racing = self._must_follow = False
+        self._solved = self._racing = False
+        self._owed: Callable[[], None] | None = None  # Starts the follower on the newest live result.
+        self._rest = QTimer(self, singleShot=True, interval=_FOLLOWER_REST_MS)
+        self._rest.timeout.connect(self._catch_up)
         self._once_solved: list[Callable[[], None]] = []
 
         standard = QKeySequence.StandardKey
@@ -148,18 +152,22 @@ class Workspace(QWidget, Generic[State]):
 
     def solve(self, streaming: bool = False) -> None:
         """While edits stream in, the follower may finish its first result for the one before."""
-        self._solved = self._racing = self._must_follow = False
+        self._solved = self._racing = False
         self.pause.stop()
         if not streaming:
-            self.follower.abandon()
+            self.stop_following()
         if self.stage >= Stage.SOLVING:
             self.live.submit(self.solve_work(), self.show_result, holds_edits=True)
 
     def follow(self, work: Callable[[], Work], show: Callable[[Any], None]) -> None:
         """Go on from a live result, on a second worker so that gestures are not held up."""
-        self._must_follow = self.stage < Stage.FOLLOWING
-        if not self._must_follow:
-            self.follower.pace(lambda: self.follower.submit(work(), show, holds_edits=True))
+        self._owed = lambda: self.follower.submit(work(), show, holds_edits=True)
+        self._catch_up()
+
+    def stop_following(self) -> None:
+        self._owed = None
+        self._rest.stop()
+        self.follower.abandon()
 
     def set_hint(self, text: str, trouble: bool = False) -> None:
         """What to do next or, as `trouble`, why the document has no answer."""
@@ -222,8 +230,14 @@ class Workspace(QWidget, Generic[State]):
         self.timing.set_aside(_WAITING)
         self.show_state()
 
+    def _catch_up(self) -> None:
+        if self._owed and self.stage >= Stage.FOLLOWING and not self._rest.isActive():
+            start, self._owed = self._owed, None
+            self._rest.start()
+            self.follower.pace(start)
+
     def _finished(self) -> None:
-        if self.live.busy or self.follower.busy or self._must_follow:
+        if self.live.busy or self.follower.busy or self._owed:
             return
         self._solved, self._racing = True, False
         self.pause.start()

@@ -57,14 +57,12 @@ def lower_bound(graph: FactorGraph, loans: Loans, work: Work, residuals: Array) 
 def factor_cost(graph: FactorGraph, factor: int, labels: Array, work: Work) -> float:
     """Of a linked factor; `forbidden` if it is a hard rule and broken."""
     members, own = graph.members[graph.member_starts[factor] : graph.member_starts[factor + 1]], graph.factors[factor]
-    cost: float
     if own.potential < 0:
         entry = 0
         for member in members:
             variable = graph.links[member].variable
             entry = entry * (width(graph, variable) + 1) + labels[variable]
-        cost = graph.tables[own.table + entry]
-        return cost
+        return float(graph.tables[own.table + entry])
     incoming, marginals, stretch = work.binary[0, : len(members)], work.binary[1, : len(members)], EMPTY
     for at in range(len(members)):
         label = labels[graph.links[members[at]].variable]
@@ -75,7 +73,7 @@ def factor_cost(graph: FactorGraph, factor: int, labels: Array, work: Work) -> f
     else:
         program_marginals(graph.program, own.potential, incoming, marginals, work.scratch)
         cost = marginals[0, labels[graph.links[members[0]].variable]]
-    return cost if cost < np.inf else float(graph.forbidden)
+    return float(cost if cost < np.inf else graph.forbidden)
 
 
 @inline

@@ -143,7 +143,7 @@ class SegmentWorkspace(Workspace[Document]):
         if document.shapes and document.settings.refine:
             self.follow(partial(self._refine_work, result), self._show_masks)
         else:
-            self.follower.abandon()
+            self.stop_following()
             self.canvas.show_masks(None)
         self.canvas.show_result(result)
         self._show_status()
