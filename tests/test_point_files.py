@@ -30,11 +30,17 @@ def test_files_as_people_save_them(tmp_path, content):
     assert read(tmp_path, content) == [[1.5, 2], [30, -4.25], [5, 6]]
 
 
+@pytest.mark.parametrize("number", ["1,200.5", "1.200,5", "1\u00a0200,5"])
+def test_thousands_marks_that_cannot_be_anything_else(tmp_path, number):
+    assert read(tmp_path, f"x;y\npx;px\n{number};2\n") == [[1200.5, 2]]
+
+
 @pytest.mark.parametrize(
     ("content", "message"),
     [
         ("", "two numbers"),
         ("x,y\n1,2\n3,\n5,6", "line 3"),
+        ("x,y\n#N/A,2\n3,4", "line 2"),
         ("1,n/a\n3,4\n5,6", "line 1"),
         ("1,2,3\n7,5,6", "names x and y"),
         ("x;y\n1,200;5\n3;4", "thousands"),

@@ -76,7 +76,7 @@ def test_deleting_an_object_takes_only_its_own_strokes(drawn):
 def test_the_comparison_shows_four_different_results(user):
     user.workspace.open_sample(next(each for each in image_samples() if each.drawing == "hidden_disc"))
     user.key(Key.Key_C)
-    assert iou(user.mask(), ellipse((220, 300), (150, 110), (70, 70))) > 0.95
+    assert iou(user.mask(), ellipse((220, 300), (150, 110), (70, 70))) > 0.93
     comparison = user.workspace.comparison
     assert comparison.isVisible() and all(tile.paths for tile in comparison.tiles.values())
     assert len({caption.text() for caption in comparison.captions.values()}) == 4

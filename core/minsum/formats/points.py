@@ -4,6 +4,7 @@ import csv
 import io
 import json
 import re
+import unicodedata
 from pathlib import Path
 
 import numpy as np
@@ -14,7 +15,10 @@ from minsum.errors import InputError
 MOST_BYTES = 20 << 20
 _NUMBER = re.compile(r"[-+]?(\d+[.,]?\d*|[.,]\d+)([eE][-+]?\d+)?", re.ASCII)
 _COULD_BE_THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2},\d{3}")
+_GROUPED = re.compile(r"[-+]?\d{1,3}(?P<mark>[., ])\d{3}((?P=mark)\d{3})*(?P<fraction>(?!(?P=mark))[.,]\d+)?")
+_SPREADSHEET_ERROR = re.compile(r"#(N/A|[A-Z/0]+[!?]|#{2,})")
 _UNIT = re.compile(r"[\s_]*([(\[].*[)\]]|px|pixels?)$")
+_UNITS = (["px"], ["pixel"], ["pixels"], ["-"])  # What a row of units under the header may hold.
 
 Row = tuple[int, list[str]]  # A line's number and its cells.
 
@@ -64,6 +68,9 @@ def _from_table(text: str) -> Array:
             _named_columns(rows[header][1]),
         )
 
+    if body and all(body[0][1][column : column + 1] in _UNITS for column in columns):
+        del body[0]
+
     values = []
     for line, cells in body:
         for name, column in zip("xy", columns, strict=True):
@@ -81,12 +88,19 @@ def _rows(text: str, separator: str) -> list[Row]:
     reader = csv.reader(
         io.StringIO(re.sub(r"(?m)^# +", "#", text), newline=None), delimiter=separator, skipinitialspace=True
     )
-    rows = ((reader.line_num, [cell.strip().replace("−", "-") for cell in cells]) for cells in reader)
-    return [
-        (line, cells)
-        for line, cells in rows
-        if any(cells) and not (cells[0].startswith("#") and not _named_columns(cells))
-    ]
+    rows = ((reader.line_num, list(map(_tidied, cells))) for cells in reader)
+    return [(line, cells) for line, cells in rows if any(cells) and not _is_comment(cells)]
+
+
+def _tidied(cell: str) -> str:
+    """Thousands marks go where a different decimal mark, or a space, shows what they are."""
+    cell = unicodedata.normalize("NFKC", cell).strip().replace("−", "-")
+    grouped = _GROUPED.fullmatch(cell)
+    return cell.replace(grouped["mark"], "") if grouped and (grouped["mark"] == " " or grouped["fraction"]) else cell
+
+
+def _is_comment(cells: list[str]) -> bool:
+    return cells[0].startswith("#") and not (_named_columns(cells) or _SPREADSHEET_ERROR.fullmatch(cells[0]))
 
 
 def _numbers_in(cells: list[str]) -> int:

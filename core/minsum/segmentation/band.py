@@ -22,7 +22,9 @@ from minsum.segmentation.strokes import Strokes
 
 # Lengths are in steps of the lattice, and costs in nats.
 _BAND = 8.0  # On each side of the snake's outline.
-_RIM = 22.0  # The colours of the background are learnt this far out.
+_RIM = 14.0  # The colours of the background are learnt this far beyond it.
+_FEW_VERTICES, _ENOUGH_VERTICES, _MOST_BAND = 8, 14, 40.0
+_CUT_CORNER = 0.35  # How far an edge of a polygon with few vertices may stray, as a share of its length.
 _DOUBT = 2.0  # How far off the snake may well be.
 _PULL, _MOST_PULL = 2.4, 1.5  # Towards the snake: at the band's edge, and capped.
 _DRAWN_PULL, _DRAWN_REACH = 0.03, 10  # Towards the drawn polygon, for each step up to the reach.
@@ -51,11 +53,13 @@ class Band:
         self.subject, self.priors, strokes = subject, subject.priors.on_lattice(step), subject.strokes.on_lattice(step)
         outline, scale = subject.snake.polygon, subject.snake.step / step
         shift = _SWING * self._area_shift(outline / step)
-        self._inner, self._outer = _BAND * scale + max(-shift, 0), _BAND * scale + max(shift, 0)
-        self._rim = _RIM * scale
+        self._roughness = _roughness(subject.polygon / subject.snake.step)
+        width = _BAND * self._roughness * scale
+        self._inner, self._outer = width + max(-shift, 0), width + max(shift, 0)
+        self._rim = width + _RIM * scale
         self._reach = max(self._rim, self._outer + 2, self._inner + 2)
         # A frame or a neighbour may leave it only one way to grow.
-        margin = math.ceil(max(self._rim, 3 * self._outer, _STROKE_REACH if strokes else 0)) + 1
+        margin = math.ceil(max(self._rim, width + 3 * max(shift, 0), _STROKE_REACH if strokes else 0)) + 1
         region = photo.region(np.concatenate([outline, subject.strokes.inside]), margin, step, cancel)
         rows, columns = box = region.within_image
         self.origin = region.origin + np.array([columns.start, rows.start])
@@ -73,7 +77,7 @@ class Band:
             ours, theirs = overlap(samples, self.origin, other.distances, other.origin)
             ours[(theirs <= 0) & (ours > 0)] = np.inf
         strokes = (self._inside, self._outside) if self._marked else None
-        self.colour_model = fit_colours(self.colours, samples, self._rim, _DOUBT, strokes)
+        self.colour_model = fit_colours(self.colours, samples, self._rim, _DOUBT * self._roughness, strokes)
         self._loose = self._near_corrections() if self._marked else None
         self._settle()
 
@@ -104,9 +108,8 @@ class Band:
         places = layer.ys, layer.xs
         colours, distances = self.colours[:, *places], self.distances[places]
         pull = _PULL * np.where(distances > 0, distances / self._outer, distances / self._inner)
-        pull = np.clip(pull, -_MOST_PULL, _MOST_PULL) + _DRAWN_PULL * np.clip(
-            self.drawn[places], -_DRAWN_REACH, _DRAWN_REACH
-        )
+        pull = np.clip(pull / self._roughness**0.3, -_MOST_PULL, _MOST_PULL)
+        pull += _DRAWN_PULL / self._roughness**2 * np.clip(self.drawn[places], -_DRAWN_REACH, _DRAWN_REACH)
         layer.costs[:] = self.colour_model.costs(colours) + (
             pull if self._loose is None else pull * ~self._loose[places]
         )
@@ -137,6 +140,13 @@ class Band:
                 loose |= (np.bincount(parts[seeds], minlength=count + 1) > 0)[parts]
         widened: Array = ndimage.maximum_filter(loose, 2 * _STROKE_RIM + 1)
         return widened
+
+
+def _roughness(polygon: Array) -> float:
+    """How many times the usual band a polygon needs: few vertices far apart cut corners off the object."""
+    sparseness = min(1, (_ENOUGH_VERTICES - len(polygon)) / (_ENOUGH_VERTICES - _FEW_VERTICES))
+    stray = _CUT_CORNER * sparseness * float(np.hypot(*edges(polygon).T).mean())
+    return min(max(stray, _BAND), _MOST_BAND) / _BAND
 
 
 def weigh_by_contrast(layer: Layer, colours: Array, boost: float = 1.0) -> None:

@@ -13,7 +13,7 @@ from minsum.parallel import run
 from minsum.segmentation.geometry import signed_distances
 from minsum.tickets import tasks
 
-_LATTICE_SIDE = 450  # Hands are precise to a share of what is in view, which is about this many steps across.
+_LATTICE_SIDES = 340, 450  # Hands are precise to a share of what is in view, which is about this many steps across.
 _VIEW_PER_OBJECT = 3  # People zoom in until an object fills a third of the view.
 _CHROMA = 2.0  # Shading changes brightness within an object, so hue counts for more.
 _FILTER_REACH = 2
@@ -100,7 +100,8 @@ class Photo:
     def step_for(self, polygon: Array) -> int:
         """Pixels to a lattice step for this object."""
         view = min(max(self.shape), _VIEW_PER_OBJECT * float(np.ptp(polygon, axis=0).max()))
-        return max(1, round(view / _LATTICE_SIDE))
+        side = min(max(view / 4, _LATTICE_SIDES[0]), _LATTICE_SIDES[1])
+        return 1 if view < 2 * side else round(view / side)
 
     def region(self, polygon: Array, margin: int, step: int, cancel: Cancel | None = None) -> Region:
         """The polygon's box and `margin` steps round it. Its values do not depend on earlier calls."""
