@@ -15,6 +15,10 @@ if TYPE_CHECKING:
     from minsum.inference.model import Model, Solution
     from minsum.inference.race import race
     from minsum.inference.solve import solve
+    from minsum.matching.detection import detect_points
+    from minsum.matching.match import match_points
+    from minsum.matching.result import Match
+    from minsum.matching.ring import RingProblem
     from minsum.msp import METHODS
     from minsum.msp.dispatch import min_sum_product
     from minsum.parallel import set_threads
@@ -47,6 +51,10 @@ __all__ = [
     "race",
     "segment",
     "segment_objects",
+    "Match",
+    "RingProblem",
+    "detect_points",
+    "match_points",
     "set_threads",
     "solve",
 ]
@@ -59,6 +67,10 @@ _HOMES = {
     "inference.model": ("Model", "Solution"),
     "inference.race": ("race",),
     "inference.solve": ("solve",),
+    "matching.detection": ("detect_points",),
+    "matching.match": ("match_points",),
+    "matching.result": ("Match",),
+    "matching.ring": ("RingProblem",),
     "msp": ("METHODS",),
     "msp.dispatch": ("min_sum_product",),
     "parallel": ("set_threads",),

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from minsum.cancel import Cancel
-from minsum.inference.exact import Solver
+from minsum.inference.stepping import Solver
 from minsum.inference.model import Model
 from minsum.msp import METHODS
 from minsum.msp.dispatch import min_sum_product
@@ -27,7 +27,7 @@ class Timing:
 
 @dataclass(frozen=True)
 class Standings:
-    timings: tuple[Timing, ...]  # One for each of METHODS, then "auto" with discarding.
+    timings: tuple[Timing, ...]  # One for each of METHODS, then "auto" with discarding where there is any.
     products: int  # How many products each method has computed.
     final: bool
 
@@ -37,9 +37,9 @@ class Standings:
 
 
 class _Runner:
-    def __init__(self, model: Model, method: str, discard: bool, cancel: Cancel | None) -> None:
+    def __init__(self, model: Model, method: str, discard: bool, cancel: Cancel | None, cliques: bool) -> None:
         self.method, self.discard = method, discard
-        self.solver = Solver(model, method, discard, cancel)
+        self.solver = Solver(model, method, discard, cancel, cliques)
         self.seconds = 0.0
         self.agrees: bool | None = True
 
@@ -65,20 +65,23 @@ def compile_method(method: str, dtype: np.dtype[np.floating]) -> None:
     min_sum_product(tiny, tiny, method)
 
 
-def race(model: Model, *, budget: float = 5.0, cancel: Cancel | None = None) -> Iterator[Standings]:
+def race(
+    model: Model, *, budget: float = 5.0, cliques: bool = False, cancel: Cancel | None = None
+) -> Iterator[Standings]:
     """Solve the model afresh with every method in step, and yield the standings after each product.
 
     Stops at the last product that fits into `budget` seconds, so all methods have always done the
     same work. "auto" with discarding has no such steps, and is always timed on the whole solve.
+    `cliques` races the clique loop in place of exact inference; it has no discarding.
     """
     for method in METHODS:
         compile_method(method, model.dtype)
-    _Runner(model, "auto", True, cancel).finish()  # Compiles whatever else this model needs.
+    _Runner(model, "auto", True, cancel, cliques).finish()  # Compiles whatever else this model needs.
 
-    discarding = _Runner(model, "auto", True, cancel)
+    discarding = _Runner(model, "auto", True, cancel, cliques)
     energy = discarding.finish()
     discarding.agrees = None
-    runners = [_Runner(model, method, False, cancel) for method in METHODS]
+    runners = [_Runner(model, method, False, cancel, cliques) for method in METHODS]
     naive, products, final = runners[0], 0, False
     while not final:
         for runner in runners:
@@ -88,8 +91,8 @@ def race(model: Model, *, budget: float = 5.0, cancel: Cancel | None = None) -> 
         spent = sum(runner.seconds for runner in runners)
         final = naive.solver.solution is not None or spent * (products + 1) / products > budget
         timings = [runner.timing(naive.seconds) for runner in runners]
-        if final:
+        if final and not cliques:
             # Past the budget, "auto" goes on alone and untimed, to check the discarding against.
             reference = (naive if naive.solver.solution else runners[-1]).finish()
             discarding.agrees = math.isclose(energy, reference, rel_tol=16 * np.finfo(model.dtype).eps)
-        yield Standings((*timings, discarding.timing(naive.seconds)), products, final)
+        yield Standings((*timings, *([] if cliques else [discarding.timing(naive.seconds)])), products, final)

@@ -7,7 +7,7 @@ from minsum.cancel import Cancel
 from minsum.errors import require_choice
 from minsum.inference import LOOPS
 from minsum.inference.elimination import TooWide
-from minsum.inference.exact import Solver
+from minsum.inference.stepping import Solver
 from minsum.inference.loops import LoopOptions, iterate
 from minsum.inference.model import Model, Solution
 
@@ -27,10 +27,11 @@ def solve(
     `loop="exact"` takes pairwise models of tree-width 2 or less. Each message is one min-sum product by
     `method`; unless `discard` is off, "auto" first drops the states of a cycle that bounds rule out.
     The loops in LOOPS take any model, and pass the best so far to `on_round`; see `iterate` for their
-    options. `loop="auto"` is exact where it can be, and "trw" otherwise.
+    options. `loop="auto"` is exact where it can be, and "trw" otherwise. `loop="cliques"` is for rings
+    such as `RingProblem.model`.
     """
-    require_choice("loop", loop, ("auto", "exact", *LOOPS))
-    solver = Solver(model, method, discard, cancel)
+    require_choice("loop", loop, ("auto", "exact", "cliques", *LOOPS))
+    solver = Solver(model, method, discard, cancel, loop == "cliques")
     if loop not in LOOPS:
         try:
             while solver.solution is None:

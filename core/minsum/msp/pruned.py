@@ -18,6 +18,8 @@ from minsum.msp.dense import multiply as multiply_dense
 from minsum.msp.dense import seconds as dense_seconds
 from minsum.msp.operands import Product
 from minsum.msp.panels import new_panel, pack, write
+from minsum.msp.plateau import applies as plateau_applies
+from minsum.msp.plateau import multiply as multiply_plateau
 from minsum.msp.shortlists import GROUP, Shortlists, build
 from minsum.msp.vectors import (
     PANEL_BYTES,
@@ -58,6 +60,8 @@ def multiply(product: Product, levels: Array | None = None) -> int:
     """`levels` saves working out `column_levels` of A again."""
     if not product.shiftable:
         return multiply_dense(product)
+    if levels is None and plateau_applies(product):
+        return multiply_plateau(product)
     levels = column_levels(product.a) if levels is None else levels
     a, b, cancel = product.a, product.b, product.cancel
     width = PANEL_BYTES // b.itemsize

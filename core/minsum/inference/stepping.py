@@ -1,10 +1,11 @@
-"""Exact inference: discarding where it applies, then elimination with the chosen product."""
+"""Runs the solvers whose messages are min-sum products, with the chosen method."""
 
 import numpy as np
 
 from minsum.arrays import Array
 from minsum.cancel import Cancel
 from minsum.errors import require_choice
+from minsum.inference.cliques import pass_round_ring
 from minsum.inference.elimination import Steps, eliminate, graph_of
 from minsum.inference.model import Model, Solution
 from minsum.inference.ring import as_ring, finish, surviving_states
@@ -13,19 +14,22 @@ from minsum.msp.dispatch import min_sum_product
 
 
 class Solver:
-    """An exact solve that advances one product at a time."""
+    """A solve that advances one product at a time. It is exact, unless it passes messages between `cliques`."""
 
-    def __init__(self, model: Model, method: str, discard: bool, cancel: Cancel | None) -> None:
+    def __init__(self, model: Model, method: str, discard: bool, cancel: Cancel | None, cliques: bool = False) -> None:
         require_choice("method", method, METHODS)
         self.additions = 0
         self.product: Array = np.empty((0, 0))  # The latest.
         self.solution: Solution | None = None
         self._model, self._method, self._cancel = model, method, cancel
         self._discard = discard and method == "auto"
+        self._cliques = cliques
         self._steps: Steps | None = None
         self._operands: tuple[Array, Array] | None = None
 
     def _plan(self) -> Steps:
+        if self._cliques:
+            return pass_round_ring(self._model)
         ring = as_ring(self._model) if self._discard else None
         if ring is None:
             return eliminate(graph_of(self._model), self._model.domains * 0)
@@ -42,4 +46,5 @@ class Solver:
             self._operands = self._steps.send(self.product)
         except StopIteration as finished:
             energy = self._model.energy(finished.value)
-            self.solution = Solution(finished.value, energy, energy, energy < np.inf, self.additions)
+            bound = -np.inf if self._cliques else energy
+            self.solution = Solution(finished.value, energy, bound, energy == bound < np.inf, self.additions)

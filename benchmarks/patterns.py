@@ -1,0 +1,68 @@
+"""Seeded point-matching cases. Each is (template, scene, truth, true places); truth is -1 for a missing point."""
+
+import numpy as np
+
+SIDE = 1000.0
+
+
+def turned(points, angle):
+    return points @ np.array([[np.cos(angle), np.sin(angle)], [-np.sin(angle), np.cos(angle)]])
+
+
+def shuffled(rng, template, images, present, outliers, places=None):
+    order = rng.permutation(present.sum() + len(outliers))
+    truth = np.full(len(template), -1)
+    truth[present] = np.argsort(order)[: present.sum()]
+    return template, np.vstack([images[present], outliers])[order], truth, places
+
+
+def clutter(m, n, count, missing=0.0, scale=(1.0, 1.0), bend=0.0, seed=0):
+    """A pattern 300 wide among uniform clutter, jittered by 1 to 2, and bent by waves of height `bend`."""
+    for number in range(count):
+        rng = np.random.default_rng([seed, m, n, number])
+        template = rng.uniform(0, 300, (m, 2))
+        places = np.exp(rng.uniform(*np.log(scale))) * turned(template, rng.uniform(0, 2 * np.pi))
+        places += rng.uniform(-places.min(axis=0), SIDE - places.max(axis=0))
+        images = places + rng.normal(0, rng.uniform(1, 2), (m, 2))
+        present = np.ones(m, bool)
+        present[rng.permutation(m)[: round(missing * m)]] = False
+        outliers = rng.uniform(0, SIDE, (n - present.sum(), 2))
+        images += bend * np.sin(template[:, ::-1] / 70 + rng.uniform(0, 2 * np.pi, 2))
+        yield shuffled(rng, template, images, present, outliers, places)
+
+
+def house(folder, gap, count, outliers=0):
+    """Frames of the CMU House sequence, `gap` apart; with outliers, also rotated."""
+    frames = np.loadtxt(folder / "house.csv", delimiter=",", skiprows=1)[:, 2:].reshape(-1, 30, 2)
+    starts = np.random.default_rng([0, gap]).permutation(len(frames) - gap)
+    for number in range(count if outliers else min(count, len(starts))):
+        rng, start = np.random.default_rng([0, gap, len(frames), number]), starts[number % len(starts)]
+        images = frames[start + gap]
+        extra = rng.uniform(images.min(axis=0), images.max(axis=0), (outliers, 2))
+        angle = rng.uniform(0, 2 * np.pi) if outliers else 0
+        yield shuffled(rng, frames[start], turned(images, angle), np.ones(30, bool), turned(extra, angle))
+
+
+def stars(folder, count, m=15):
+    """The brightest stars of a field, projected about its own centre, among the 1,000 stars nearest another."""
+    ra, dec, magnitude = np.loadtxt(folder / "stars.csv", delimiter=",", skiprows=1).T
+    ra, dec = np.radians(ra), np.radians(dec)
+    sky = np.c_[np.cos(dec) * np.cos(ra), np.cos(dec) * np.sin(ra), np.sin(dec)]
+
+    def projected(points, centre):
+        east = np.cross([0, 0, 1], centre) / np.hypot(*centre[:2])
+        return np.degrees(2 * points @ np.c_[east, np.cross(centre, east)] / (1 + points @ centre)[:, None])
+
+    for number in range(count):
+        rng = np.random.default_rng([1, number])
+        centre = sky[rng.integers(len(sky))]
+        scene = np.argsort(-sky @ centre)[:1000]
+        middle = sky[scene[rng.integers(400)]]
+        field = np.argsort(-sky[scene] @ middle)[: 4 * m]
+        truth = field[np.argsort(magnitude[scene][field])[:m]]
+        template = turned(projected(sky[scene][truth], middle), rng.uniform(0, 2 * np.pi))
+        yield template + rng.normal(0, 0.03, (m, 2)), projected(sky[scene], centre), truth, None
+
+
+def accuracy(indices, truth):
+    return np.mean(indices[truth >= 0] == truth[truth >= 0])

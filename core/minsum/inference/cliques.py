@@ -1,0 +1,71 @@
+"""Loopy belief propagation round a ring of three-variable cliques (the paper's section 4.2).
+
+Each variable is tied to the next two. A message is a table over two neighbours, and passing it through a
+clique is one min-sum product. The answer is usually the optimum, but nothing proves that.
+"""
+
+import numpy as np
+
+from minsum.arrays import Array, kernel_form
+from minsum.buffers import recycled
+from minsum.errors import InputError
+from minsum.inference.elimination import Steps
+from minsum.inference.model import Model
+from minsum.jit import index64, lean_kernel
+
+ROUNDS = 25
+_BLOCK = 16
+
+
+def pass_round_ring(model: Model) -> Steps:
+    """Stops when the best path of a lap closes, and is that of the lap before."""
+    count, places = len(model), np.arange(len(model))
+    layout = np.c_[places, np.roll(places, -1)], np.c_[np.roll(places, -2), places]
+    if (
+        model.potentials
+        or len(model.tables) != 2
+        or not all(map(np.array_equal, layout, (t.scopes for t in model.tables)))
+    ):
+        raise InputError("The clique loop needs just two batches: the pairs (i, i + 1), then the pairs (i + 2, i).")
+    nexts, skips = (kernel_form(batch.costs, model.dtype) for batch in model.tables)
+    entering = recycled(nexts.shape, model.dtype)  # [i][x_i, x_i+1]: the message into clique i, plus its first edge.
+    message: Array = np.zeros(nexts.shape[1:], model.dtype)  # Transposed, as the product leaves it.
+    best, least, previous = places * 0, np.inf, None
+    for _ in range(ROUNDS):
+        for place in range(count):
+            _add_transposed(nexts[place], message, entering[place])
+            message = yield skips[place], entering[place]
+        if (lowest := message.min()) == np.inf:
+            break
+        message = message - lowest
+        end = divmod(int(message.argmin()), len(message))[::-1]
+        labels = _trace_back(entering, skips, end)
+        if tuple(labels[:2]) != end:  # Paths merge, so a second try from where this one began often closes.
+            end = tuple(labels[:2])
+            labels = _trace_back(entering, skips, end)
+        if (energy := model.energy(labels)) < least:
+            best, least = labels, energy
+        if np.array_equal(labels, previous) and tuple(labels[:2]) == end:
+            break
+        previous = labels
+    return best
+
+
+def _trace_back(entering: Array, skips: Array, end: tuple[int, ...]) -> Array:
+    labels = np.concatenate([np.empty(len(skips), np.int64), end])
+    for place in reversed(range(len(skips))):
+        labels[place] = (entering[place, :, labels[place + 1]] + skips[place, labels[place + 2]]).argmin()
+    return labels[:-2]
+
+
+@lean_kernel
+def _add_transposed(table: Array, message: Array, total: Array) -> None:
+    size = len(table)
+    for first in range(0, size, _BLOCK):
+        rows = range(first, min(first + _BLOCK, size))
+        for column in range(size):
+            for row in rows:
+                total[index64(row), column] = message[column, index64(row)]
+        for row in rows:
+            for column in range(size):
+                total[row, column] += table[row, column]

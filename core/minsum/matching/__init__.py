@@ -1,0 +1,1 @@
+"""Finding a pattern of points among others. Inside this package a point is the complex number x + iy."""
