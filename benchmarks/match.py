@@ -10,12 +10,12 @@ from functools import partial
 from pathlib import Path
 
 import numpy as np
-import patterns
-from measuring import ms, peer_products, side_by_side, verdict
-from ransac import assign, ransac
 
 import minsum
+import patterns
+from measuring import ms, peer_products, side_by_side, verdict
 from minsum.inference.cliques import pass_round_ring
+from ransac import assign, ransac
 
 CASES = 200
 FAMILIES = {"clutter": {}, "20% missing": {"missing": 0.2}, "any scale": {"scale": (0.5, 2.0)}}

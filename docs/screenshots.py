@@ -7,6 +7,7 @@ from PySide6.QtWidgets import QApplication
 
 from minsum_app import theme
 from minsum_app.shell import Shell
+from minsum_app.workspaces.match.samples import star_pattern
 from minsum_assets import image_samples
 
 
@@ -30,4 +31,7 @@ if __name__ == "__main__":
     workspace.commands.compare.trigger()
     workspace.timing.tabs.setCurrentIndex(1)
     capture(shell, "priors", theme.LIGHT)
+    shell.tabs.setCurrentIndex(1)
+    shell.workspace.edit(star_pattern())
+    capture(shell, "match", theme.DARK)
     shell.close()

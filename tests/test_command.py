@@ -68,3 +68,17 @@ def test_segment_takes_strokes(job, tmp_path):
 def test_segment_never_writes_over_its_image(job, capsys):
     assert main([*job, job[1]]) == 1
     assert "input itself" in capsys.readouterr().err and Image.open(job[1]).mode == "RGB"
+
+
+def test_match_prints_and_saves_or_says_not_found(tmp_path, capsys):
+    scene = np.random.default_rng(0).uniform(0, 100, (60, 2))
+    files = [str(tmp_path / name) for name in ("template.csv", "scene.csv")]
+    for file, points in zip(files, (2 * scene[5:15, ::-1], scene), strict=True):
+        np.savetxt(file, points, delimiter=";")
+    assert main(["match", *files, "--out", str(tmp_path / "out.csv")]) == 3
+    assert "Not found" in capsys.readouterr().out and not (tmp_path / "out.csv").exists()
+    assert main(["match", *files, "--mirror", "--scale", "0.4", "1", "--json", "--out", str(tmp_path / "out.csv")]) == 0
+    printed = json.loads(capsys.readouterr().out)
+    assert printed["indices"] == list(range(5, 15))
+    assert np.allclose(printed["transform"], [[0, 0.5, 0], [0.5, 0, 0], [0, 0, 1]], atol=1e-6)
+    assert np.allclose(np.loadtxt(tmp_path / "out.csv", delimiter=",", skiprows=1)[:, 4:6], scene[5:15])

@@ -115,6 +115,7 @@ def test_a_shared_table_serves_a_batch():
         (lambda model: model.add_pairwise(0, 1, np.zeros((3, 2))), r"shape \(2, 3\)"),
         (lambda model: model.add_pairwise(0, 0, np.zeros((2, 2))), "twice"),
         (lambda model: model.energy([0, 3]), "domain"),
+        (lambda model: minsum.solve(model, lop="trw"), "Unknown option"),
         (lambda model: minsum.solve(model, "fast"), "Unknown method"),
     ],
 )

@@ -81,6 +81,15 @@ def test_sizes_that_span_blocks_and_threads(method, shape, kind):
     check(*(KINDS[kind](rng, part, None).astype(np.float32) for part in (shape[:2], shape[1:])), method)
 
 
+@pytest.mark.parametrize("method", ["pruned", "auto"])
+@pytest.mark.parametrize("top", [1.0, np.inf])
+def test_truncated_costs_need_few_sums(method, top):
+    rng = np.random.default_rng(8)
+    a, b = np.where(rng.random((300, 310)) < 0.02, rng.random((300, 310)), top), rng.normal(size=(310, 290))
+    check(a, b, method)
+    assert min_sum_product(a, b, method, return_additions=True)[1] < 0.04 * a.size * 290
+
+
 @every_method
 @pytest.mark.parametrize(
     ("dtype", "low", "high"),

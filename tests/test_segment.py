@@ -158,6 +158,34 @@ def test_a_large_object_is_finished_at_full_resolution(priors):
     assert iou(mask, truth) > (0.98 if priors else 0.9995)
 
 
+@pytest.mark.parametrize("convex", [False, True])
+def test_overlapping_objects_make_room_for_their_areas(convex):
+    result = segment_objects(IMAGE, [ring((x, 75), 28) for x in (88, 93)], [2500, 2500], convex)
+    assert result.areas == pytest.approx([2500, 2500], rel=0.006) and result.mask.sum() == sum(result.areas)
+
+
+def test_strokes_that_only_clash_on_the_lattice_are_no_conflict():
+    image, polygon = painted(ellipse((900, 1100), (550, 450), (150, 150))), ring((550, 450), 150, 16)
+    inside, outside = np.zeros((2, 900, 1100), bool)
+    inside[450, 300:800] = outside[451, 520:580] = True
+    assert segment(image, polygon, 700, foreground=inside).mask.sum() == pytest.approx(700, abs=4)
+    mask = segment(image, polygon, convex=True, foreground=inside, background=outside).mask
+    assert mask[inside].all() and not mask[outside].any() and not broken_lines(mask)
+
+
+def test_a_small_object_survives_beside_a_large_one():
+    large, small = ellipse((1500, 1500), (700, 700), (600, 600)), ellipse((1500, 1500), (1400, 1400), (9, 9))
+    result = segment_objects(painted(large | small), [ring((700, 700), 605, 20), ring((1400, 1400), 10)])
+    assert iou(result.labels == 1, large) > 0.999 and iou(result.labels == 2, small) > 0.95
+    assert len(result.warm[0].model) < 300_000
+
+
+def test_hard_areas_among_settled_pixels():
+    assert minsum.label_pixels([[-5, 0, np.inf, 0, 0, 0, 0]], 1, 4, True).mask.tolist() == [[0, 0, 0, 1, 1, 1, 1]]
+    with pytest.raises(minsum.Conflict):
+        minsum.label_pixels([[-np.inf, np.inf]], 1, 2)
+
+
 def test_a_warm_start_survives_a_change_of_band():
     image = painted(TRUTH, noise=70)
     first = segment(image, ROUGH, 8300, True)

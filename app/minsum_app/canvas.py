@@ -3,7 +3,7 @@
 import math
 
 import numpy as np
-from PySide6.QtCore import QEvent, QPointF, QRectF, Qt, Signal
+from PySide6.QtCore import QEvent, QPointF, QRectF, Qt, QTimer, Signal
 from PySide6.QtGui import (
     QBrush,
     QColor,
@@ -29,6 +29,7 @@ Point = tuple[float, float]
 _MARGIN = 20
 _MOST_ZOOM = 64.0
 _KEY_PAN = 40
+_FRAME_MS = 20
 
 
 class Canvas(QWidget):
@@ -45,6 +46,8 @@ class Canvas(QWidget):
         self._backdrop: QPixmap | None = None
         self._pan_from: QPointF | None = None
         self._space_held = False
+        self._frame = QTimer(self, singleShot=True, interval=_FRAME_MS)
+        self._frame.timeout.connect(self.update)
         self.setMouseTracking(True)
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
         self.setAttribute(Qt.WidgetAttribute.WA_OpaquePaintEvent)
@@ -115,6 +118,15 @@ class Canvas(QWidget):
         for area in areas:
             painter.drawPath(area)
         painter.restore()
+
+    def update_soon(self) -> None:
+        """After an edit. The answer usually comes within a frame, and `repaint_now` then shows both at once."""
+        if not self._frame.isActive():
+            self._frame.start()
+
+    def repaint_now(self) -> None:
+        self._frame.stop()
+        self.repaint()
 
     def redraw_backdrop(self) -> None:
         self._backdrop = None

@@ -9,6 +9,7 @@ from pathlib import Path
 
 from minsum.errors import MinSumError
 from minsum.inference import LOOPS
+from minsum.msp import METHODS
 
 
 def _commands() -> dict[str, argparse.ArgumentParser]:
@@ -17,7 +18,7 @@ def _commands() -> dict[str, argparse.ArgumentParser]:
     )
     demo.add_argument("--out", type=Path, required=True, metavar="DIR", help="folder for the pictures")
     demo.add_argument("--seconds", type=float, default=5.0, help="time budget for each race (default: 5)")
-    return {"demo": demo, "segment": _segment()}
+    return {"demo": demo, "segment": _segment(), "match": _match()}
 
 
 def _segment() -> argparse.ArgumentParser:
@@ -41,6 +42,22 @@ def _segment() -> argparse.ArgumentParser:
     return parser
 
 
+def _match() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser("minsum match", description="Find a template of points in a scene of points.")
+    parser.epilog = "The exit status is 3 if the template is not found."
+    add = parser.add_argument
+    add("template", type=Path, metavar="TEMPLATE", help="CSV or JSON")
+    add("scene", type=Path, metavar="SCENE")
+    add("--scale", type=float, nargs=2, default=(1, 1), metavar=("LEAST", "GREATEST"), help="its size in the scene")
+    add("--mirror", action="store_true", help="allow mirror images")
+    add("--elastic", action="store_true", help="allow a change of viewpoint or a smooth deformation")
+    add("--model", choices=("default", "ring"), default="default", help="ring is the paper's model")
+    add("--method", choices=METHODS, default="auto", help="the product, for the ring model")
+    add("--out", type=Path, metavar="FILE", help="write the matches as .csv, or them and the transform as .json")
+    add("--json", action="store_true", help="print the result's fields as JSON")
+    return parser
+
+
 def _window(commands: dict[str, argparse.ArgumentParser]) -> argparse.ArgumentParser:
     listing = "\n".join(f"  {name:10}{parser.description}" for name, parser in commands.items())
     parser = argparse.ArgumentParser(
@@ -50,7 +67,7 @@ def _window(commands: dict[str, argparse.ArgumentParser]) -> argparse.ArgumentPa
         epilog=f"commands:\n{listing}",
         formatter_class=argparse.RawDescriptionHelpFormatter,
     )
-    parser.add_argument("file", nargs="?", type=Path, metavar="FILE", help="an image to open")
+    parser.add_argument("file", nargs="?", type=Path, metavar="FILE", help="an image, or a file of points, to open")
     return parser
 
 
@@ -61,10 +78,10 @@ def main(arguments: Sequence[str] | None = None) -> int:
     else:
         name, options = "window", _window(commands).parse_args(words)
     try:
-        import_module(f"minsum_app.commands.{name}").run(**vars(options))
+        status: int | None = import_module(f"minsum_app.commands.{name}").run(**vars(options))
     except (MinSumError, OSError) as error:
         print(f"minsum: {error}", file=sys.stderr)
         return 1
     except KeyboardInterrupt:
         return 130
-    return 0
+    return status or 0

@@ -30,6 +30,9 @@ class History(Generic[State]):
             self._past.append(self.state)
         self._future.clear()
         self.state, self._gesture = state, gesture
+        if self._past and self._past[-1] == state:  # The gesture came back to where it began.
+            self._past.pop()
+            self._gesture = None
 
     def undo(self) -> None:
         if self._past:

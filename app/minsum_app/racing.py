@@ -56,18 +56,24 @@ class Report:
 
 
 def race_products(
-    model: minsum.Model, problem: str, build_seconds: float, budget: float, cancel: minsum.Cancel | None
+    model: minsum.Model,
+    problem: str,
+    build_seconds: float,
+    budget: float,
+    cancel: minsum.Cancel | None,
+    cliques: bool = False,
 ) -> Iterator[Report]:
-    for standings in minsum.race(model, budget=budget, cancel=cancel):
+    rest = "" if cliques else "; auto + discard solved it all"
+    for standings in minsum.race(model, budget=budget, cliques=cliques, cancel=cancel):
         first = "the first product" if standings.products == 1 else f"the first {standings.products} products"
         if standings.whole:
             scope = f"Whole solves, {standings.products} products each."
         elif standings.final:
-            scope = f"Whole solves would take too long, so all ran {first}; auto + discard solved it all."
+            scope = f"Whole solves would take too long, so all ran {first}{rest}."
         else:
-            scope = f"Racing: all have run {first}; auto + discard solved it all."
+            scope = f"Racing: all have run {first}{rest}."
         lines = []
-        for choice, timing in zip(CHOICES, standings.timings, strict=True):
+        for choice, timing in zip(CHOICES, standings.timings, strict=False):
             speedup = f"{timing.speedup:,.0f}×" if timing.speedup >= 10 else f"{timing.speedup:.1f}×"
             at_least = ">" if timing.whole and not standings.whole else ""
             cells = duration(timing.seconds), _count(timing.additions), at_least + speedup

@@ -1,6 +1,7 @@
 """The main window: menus, a tab for each workspace, errors, and progress while kernels compile."""
 
 import sys
+from functools import partial
 from html import escape
 from pathlib import Path
 from typing import Any
@@ -13,6 +14,7 @@ from minsum_app import theme, warm_up
 from minsum_app.live import LiveSolver
 from minsum_app.widgets import Banner, action, button, frame, label, row
 from minsum_app.workspace import Workspace
+from minsum_app.workspaces.match.view import MatchWorkspace
 from minsum_app.workspaces.segment.view import SegmentWorkspace
 from minsum_assets import ICON
 
@@ -27,25 +29,29 @@ class Shell(QMainWindow):
         self.setAcceptDrops(True)
         self.resize(self.screen().availableSize().boundedTo(QSize(1360, 840)))
 
-        self.banner, self._tabs, self._stack = Banner(), QTabBar(drawBase=False), QStackedWidget()
-        self.workspaces: list[Workspace[Any]] = [SegmentWorkspace()]
+        self.banner, self.tabs, self._stack = Banner(), QTabBar(drawBase=False), QStackedWidget()
+        self.workspaces: list[Workspace[Any]] = [SegmentWorkspace(), MatchWorkspace()]
         for workspace in self.workspaces:
-            self._tabs.addTab(workspace.title)
+            self.tabs.addTab(workspace.title)
             self._stack.addWidget(workspace)
             workspace.failed.connect(self.banner.report)
             workspace.renamed.connect(self.banner.hide)
             workspace.renamed.connect(self._retitle)
         self.switch_theme = action(self, "Light or &dark", self._switch_theme, "circle-half-full", ["Ctrl+Shift+L"])
+        switches = [
+            action(self, each.title, partial(self.tabs.setCurrentIndex, index), keys=[f"Ctrl+{index + 1}"])
+            for index, each in enumerate(self.workspaces)
+        ]
         self._shared_menus = {
             "&File": [action(self, "&Quit", self.close, keys=["Ctrl+Q"])],
             "&Edit": [],
-            "&View": [self.switch_theme],
+            "&View": [*switches, self.switch_theme],
             "&Help": [action(self, "&Keys and gestures", self._show_keys, "keyboard-outline", ["F1"])],
         }
         self._menus = {name: self.menuBar().addMenu(name) for name in self._shared_menus}
         self._progress, self._progress_text = QProgressBar(textVisible=False), label(style="muted")
         self._lay_out()
-        self._tabs.currentChanged.connect(self._enter)
+        self.tabs.currentChanged.connect(self._enter)
         self._enter(0)
         if file:
             self.open(file)
@@ -63,7 +69,7 @@ class Shell(QMainWindow):
         """In the workspace on screen, unless only another takes such files."""
         takers = [each for each in (self.workspace, *self.workspaces) if path.suffix.lower() in each.suffixes]
         workspace = (takers or [self.workspace])[0]
-        self._tabs.setCurrentIndex(self.workspaces.index(workspace))
+        self.tabs.setCurrentIndex(self.workspaces.index(workspace))
         with workspace.reporting():
             workspace.open(path)
 
@@ -74,7 +80,13 @@ class Shell(QMainWindow):
     def dropEvent(self, event: QDropEvent) -> None:
         self.open(next(Path(url.toLocalFile()) for url in event.mimeData().urls() if url.isLocalFile()))
 
-    def closeEvent(self, _: QCloseEvent) -> None:
+    def closeEvent(self, event: QCloseEvent) -> None:
+        self.banner.hide()
+        for workspace in self.workspaces:
+            workspace.finish_errands()
+        if not self.banner.isHidden():  # A save failed just now, and the user must see that.
+            event.ignore()
+            return
         self.loader.close()
         for workspace in self.workspaces:
             workspace.live.close()
@@ -84,7 +96,7 @@ class Shell(QMainWindow):
         logo = label()
         logo.setPixmap(self.windowIcon().pixmap(22, 22))
         self._progress.setFixedWidth(140)
-        parts = logo, label("MinSum", "brand"), self._tabs, None, self._progress_text, self._progress
+        parts = logo, label("MinSum", "brand"), self.tabs, None, self._progress_text, self._progress
         header = row(*parts, button(self.switch_theme), parent=frame("header"), margins=(12, 0))
         body = QWidget()
         self.setCentralWidget(body)
@@ -97,6 +109,8 @@ class Shell(QMainWindow):
 
     def _enter(self, index: int) -> None:
         self._stack.setCurrentIndex(index)
+        for workspace in self.workspaces:
+            workspace.give_way()
         for name, menu in self._menus.items():
             for each in menu.actions():
                 menu.removeAction(each)

@@ -7,7 +7,7 @@ from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QButtonGroup, QTabBar, QVBoxLayout, QWidget
 
 from minsum.inference import LOOP_EXPLANATIONS, LOOPS
-from minsum_app.racing import CHOICES, DEFAULT_CHOICE, LOOP_COLUMNS, PRODUCT_COLUMNS, Choice, Report
+from minsum_app.racing import LOOP_COLUMNS, PRODUCT_COLUMNS, Choice, Report
 from minsum_app.timing_row import TimingRow
 from minsum_app.widgets import column, label, row
 
@@ -19,6 +19,7 @@ _LOOP_COLOURS = ("#e08a1e", "#a371f7", "#16a5a3")
 
 class _Table(QWidget):
     chosen = Signal()
+    picked = Signal()  # A row was clicked, perhaps the one already chosen.
 
     def __init__(self, columns: tuple[str, ...], explanations: dict[str, str], default: int) -> None:
         super().__init__()
@@ -31,12 +32,15 @@ class _Table(QWidget):
             each.pointed_at.connect(self._explain)
         self.rows[default].setChecked(True)
         self.group.idToggled.connect(lambda _, checked: self.chosen.emit() if checked else None)
+        self.group.idClicked.connect(lambda _: self.picked.emit())
         self.chosen.connect(self._explain)
         self._explanation.setContentsMargins(0, 5, 0, 0)
         column(header, *self.rows, self._explanation, parent=self)
         self._explain()
 
     def show_report(self, report: Report) -> None:
+        if not report.lines:
+            return
         logs = [math.log10(line.seconds) for line in report.lines]
         low, high = math.floor(min(logs) - 0.2), math.ceil(max(logs))
         for each, line, log in zip(self.rows, report.lines, logs, strict=False):
@@ -52,12 +56,13 @@ class TimingPanel(QWidget):
     chosen = Signal()
     turned = Signal()  # To the other page.
 
-    def __init__(self, pages: tuple[str, str]) -> None:
-        """`pages` names the products' page and the loops'."""
+    def __init__(self, choices: tuple[Choice, ...], pages: tuple[str, ...]) -> None:
+        """The last of `choices` is the default. `pages` names the products' page and the loops', if there are both."""
         super().__init__()
         self.report: Report | None = None
-        explanations = {choice.label: choice.explanation for choice in CHOICES}
-        self.products = _Table(PRODUCT_COLUMNS, explanations, CHOICES.index(DEFAULT_CHOICE))
+        explanations = {choice.label: choice.explanation for choice in choices}
+        self._choices = choices
+        self.products = _Table(PRODUCT_COLUMNS, explanations, len(choices) - 1)
         self.products.setToolTip("Each method solves the problem on screen from scratch. A tick: it agrees with naive.")
         self.loops = _Table(LOOP_COLUMNS, LOOP_EXPLANATIONS, LOOPS.index("trw"))
         self.loops.setToolTip("The gap between energy and bound limits how far the answer can be from the best.")
@@ -81,7 +86,7 @@ class TimingPanel(QWidget):
 
     @property
     def choice(self) -> Choice:
-        return CHOICES[self.products.group.checkedId()]
+        return self._choices[self.products.group.checkedId()]
 
     @property
     def loop(self) -> str:

@@ -25,7 +25,8 @@ class Stage(IntEnum):
     NOTHING = 0
     SOLVING = 1
     FOLLOWING = 2
-    RACING = 3
+    MATCHING = 3
+    RACING = 4
 
 
 class Progress(NamedTuple):
@@ -41,25 +42,35 @@ def _image() -> "minsum.Photo":
 
 
 def _product(method: str) -> None:
-    for dtype in (np.float32, np.float64)[: 2 if method == "auto" else 1]:
-        minsum.min_sum_product(np.ones((2, 2), dtype), np.ones((2, 2), dtype), method)
+    from minsum.inference.race import compile_method
+
+    for dtype in (np.float32, np.float64)[: 2 if method == "dense" else 1]:
+        compile_method(method, np.dtype(dtype))
 
 
 def _mask(loop: str, **priors: Any) -> None:
-    minsum.segment(_image(), _SQUARE, loop=loop, **priors)
+    minsum.segment(_image(), _SQUARE, loop=loop, **priors).patches[0].contours()
+
+
+def _match(**options: Any) -> None:
+    scene = np.random.default_rng(0).random((200, 2))
+    minsum.match_points(scene[:8], scene, **options)
 
 
 # Each step, and what is ready before it.
 _STEPS: list[tuple[Stage, str, Callable[[], object]]] = [
     (Stage.NOTHING, "image filters", lambda: _image().edge_map()),
     (Stage.NOTHING, "edge costs", lambda: minsum.SnakeProblem(_image(), _SQUARE, 3)),
-    (Stage.NOTHING, "the product", partial(_product, "auto")),
+    (Stage.NOTHING, "the product", partial(_product, "dense")),
     (Stage.NOTHING, "the solver", lambda: minsum.fit_snake(_image(), _SQUARE, 3)),
     (Stage.SOLVING, "potentials", lambda: minsum.hops.Switch([minsum.hops.ConvexSet()] * 2).messages([0, 0])),
     (Stage.SOLVING, "message passing", partial(_mask, "trw")),
     (Stage.SOLVING, "priors", partial(_mask, "trw", area=0.9, convex=True)),
-    (Stage.FOLLOWING, "the other loops", partial(_mask, "gemplp", area=0.9)),
-    *((Stage.FOLLOWING, f"the {method} method", partial(_product, method)) for method in minsum.METHODS[:-1]),
+    (Stage.FOLLOWING, "pruning", partial(_product, "auto")),
+    (Stage.FOLLOWING, "point matching", partial(_match, elastic=True)),
+    (Stage.FOLLOWING, "the ring model", partial(_match, model="ring")),
+    (Stage.MATCHING, "the other loops", partial(_mask, "gemplp", area=0.9)),
+    *((Stage.MATCHING, f"the {method} method", partial(_product, method)) for method in minsum.METHODS[:-1]),
 ]
 
 

@@ -15,7 +15,7 @@ from PySide6.QtWidgets import QHBoxLayout, QScrollArea, QSizePolicy, QToolBar, Q
 from minsum import Cancel, MinSumError
 from minsum_app.history import History, State
 from minsum_app.live import LiveSolver
-from minsum_app.racing import Report
+from minsum_app.racing import CHOICES, Report
 from minsum_app.timing_panel import TimingPanel
 from minsum_app.warm_up import Stage
 from minsum_app.widgets import action, frame, label, row, rule
@@ -35,13 +35,19 @@ class Workspace(QWidget, Generic[State]):
     title = ""
     suffixes: tuple[str, ...] = ()  # Of the files that it opens.
     keys: tuple[tuple[str, str], ...] = ()  # Gestures that no menu shows, for the help.
-    timing_pages = ("Products", "Loops")
+    timing_pages: tuple[str, ...] = ()  # Named only if it races the outer loops too.
+    choices = CHOICES
+    needs = Stage.SOLVING
     race_seconds = 5.0
 
     def __init__(self, state: State) -> None:
         super().__init__()
         self.history = History(state)
-        self.live, self.timing, self.toolbar = LiveSolver(self), TimingPanel(self.timing_pages), QToolBar()
+        self.live, self.timing, self.toolbar = (
+            LiveSolver(self),
+            TimingPanel(self.choices, self.timing_pages),
+            QToolBar(),
+        )
         self.hint, self.status = label(), label(style="muted")
         self.menus: dict[str, list[QAction]] = {}
         self.follower = LiveSolver(self, _FOLLOWER_PATIENCE_MS)  # For slower results that trail the live ones.
@@ -50,7 +56,7 @@ class Workspace(QWidget, Generic[State]):
         self._owed: Callable[[], None] | None = None  # Starts the follower on the newest live result.
         self._rest = QTimer(self, singleShot=True, interval=_FOLLOWER_REST_MS)
         self._rest.timeout.connect(self._catch_up)
-        self._once_solved: list[Callable[[], None]] = []
+        self._errands: list[LiveSolver] = []
 
         standard = QKeySequence.StandardKey
         self.undo = action(self, "&Undo", lambda: self._travel(self.history.undo), "undo", [standard.Undo])
@@ -150,13 +156,21 @@ class Workspace(QWidget, Generic[State]):
             self.history.apply(state, gesture)
             self._changed(streaming=gesture is not None)
 
+    def change(self, changed: Callable[..., State], name: str, value: Any, gesture: object) -> None:
+        """An edit from a control: the document becomes `changed(name=value)`."""
+
+        def make() -> None:
+            self.edit(changed(**{name: value}), gesture)
+
+        self.live.pace(make) if gesture else make()
+
     def solve(self, streaming: bool = False) -> None:
         """While edits stream in, the follower may finish its first result for the one before."""
         self._solved = self._racing = False
         self.pause.stop()
         if not streaming:
             self.stop_following()
-        if self.stage >= Stage.SOLVING:
+        if self.stage >= self.needs:
             self.live.submit(self.solve_work(), self.show_result, holds_edits=True)
 
     def follow(self, work: Callable[[], Work], show: Callable[[Any], None]) -> None:
@@ -176,13 +190,24 @@ class Workspace(QWidget, Generic[State]):
             self.hint.setObjectName("trouble" if trouble else "")
             self.hint.style().polish(self.hint)
 
-    def once_solved(self, then: Callable[[], None]) -> None:
-        """Run something that needs the final answer, such as saving it."""
-        if self._solved:
-            with self.reporting():
-                then()
-        else:
-            self._once_solved.append(then)
+    def run_errand(self, work: Callable[[Cancel], Any], done: Callable[[Any], None]) -> None:
+        """Work that no later edit cancels, such as saving. It must hold all that it needs."""
+        errand = LiveSolver(self)
+        self._errands.append(errand)
+
+        def end() -> None:
+            self._errands.remove(errand)
+            errand.close()
+            errand.setParent(None)
+
+        errand.failed.connect(self.failed)
+        errand.failed.connect(end)
+        errand.finished.connect(end)
+        errand.submit(lambda cancel: [work(cancel)], done)
+
+    def finish_errands(self) -> None:
+        while self._errands:
+            self._errands[0].wait_until_idle()
 
     def give_way(self) -> None:
         """A gesture began or goes on: free the processor for it, and race again at the next pause."""
@@ -241,16 +266,18 @@ class Workspace(QWidget, Generic[State]):
             return
         self._solved, self._racing = True, False
         self.pause.start()
-        while self._once_solved:
-            self.once_solved(self._once_solved.pop(0))
 
     def _solver_failed(self, error: Exception) -> None:
         self._racing = False
-        self._once_solved.clear()
         self.failed.emit(error)
 
     def _race(self) -> None:
-        if not self._solved or self.live.busy or (self.timing.report and self.timing.report.final):
+        if (
+            not self._solved
+            or not self.isVisible()
+            or self.live.busy
+            or (self.timing.report and self.timing.report.final)
+        ):
             return
         if self.stage < Stage.RACING:
             self.timing.set_aside("Timing starts once every method is compiled.")

@@ -15,6 +15,12 @@ ICON = Path(__file__).with_name("icon.svg")
 TICK = Path(__file__).with_name("tick.svg")
 
 
+def photograph(file: str) -> Path:
+    spec = find_spec("skimage")  # Importing it would slow the start.
+    assert spec and spec.origin
+    return Path(spec.origin).with_name("data") / file
+
+
 @dataclass(frozen=True)
 class ImageSample:
     name: str
@@ -31,9 +37,7 @@ class ImageSample:
 
     @property
     def path(self) -> Path:
-        spec = find_spec("skimage")  # Importing it would slow the start.
-        assert spec and spec.origin
-        return Path(spec.origin).with_name("data") / self.file
+        return photograph(self.file)
 
 
 @cache

@@ -4,6 +4,7 @@ from PySide6.QtCore import QSettings, Qt
 
 from minsum_app.shell import Shell
 from minsum_app.warm_up import Stage
+from minsum_app.workspaces.segment.refining import final_mask
 from pictures import ellipse, painted, ring
 
 LEFT = Qt.MouseButton.LeftButton
@@ -12,9 +13,8 @@ LEFT = Qt.MouseButton.LeftButton
 class User:
     """Works the window with real events, at points of the image."""
 
-    def __init__(self, qtbot, shell):
-        self.qtbot, self.shell, self.workspace = qtbot, shell, shell.workspace
-        self.canvas = self.workspace.canvas
+    def __init__(self, qtbot, shell, canvas):
+        self.qtbot, self.shell, self.workspace, self.canvas = qtbot, shell, shell.workspace, canvas
 
     def at(self, point):
         return self.canvas.to_screen(tuple(point)).toPoint()
@@ -46,8 +46,7 @@ class User:
         return self.canvas.result
 
     def mask(self):
-        self.result()
-        return self.workspace.final_mask()
+        return final_mask(self.result(), self.canvas.masks, "trw", None)
 
 
 @pytest.fixture
@@ -75,7 +74,16 @@ def shell(qtbot, tmp_path):
 def user(qtbot, shell, picture_file):
     """At an image with nothing drawn on it."""
     shell.open(picture_file)
-    return User(qtbot, shell)
+    return User(qtbot, shell, shell.workspace.canvas)
+
+
+@pytest.fixture
+def sides(qtbot, shell):
+    """A user at the Match workspace's template, and one at its scene."""
+    qtbot.keyClick(shell, Qt.Key.Key_2, Qt.KeyboardModifier.ControlModifier)
+    users = [User(qtbot, shell, canvas) for canvas in shell.workspace.canvases.values()]
+    users[0].result()
+    return users
 
 
 @pytest.fixture

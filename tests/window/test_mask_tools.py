@@ -56,6 +56,7 @@ def test_a_conflict_is_explained_and_nothing_is_saved(drawn, tmp_path):
     drawn.result()
     assert "No convex shape" in drawn.workspace.hint.text()
     drawn.workspace.save_mask(tmp_path / "mask.png")
+    drawn.workspace.finish_errands()
     assert not (tmp_path / "mask.png").exists() and "No convex shape" in drawn.shell.banner.message.text()
     drawn.undo()
     assert not broken_lines(drawn.mask())
@@ -80,6 +81,17 @@ def test_the_comparison_shows_four_different_results(user):
     comparison = user.workspace.comparison
     assert comparison.isVisible() and all(tile.paths for tile in comparison.tiles.values())
     assert len({caption.text() for caption in comparison.captions.values()}) == 4
+
+
+def test_the_comparison_follows_the_selection(user):
+    user.workspace.open_sample(next(each for each in image_samples() if each.name == "Coins"))
+    user.key(Key.Key_C)
+    user.result()
+    before = user.workspace.comparison.captions["With both"].text()
+    for _ in range(2):
+        user.qtbot.keyClick(user.shell, Key.Key_Comma)
+    user.result()
+    assert user.workspace.comparison.captions["With both"].text() != before
 
 
 def test_the_touching_cells_come_apart(user):

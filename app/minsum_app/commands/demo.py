@@ -2,11 +2,12 @@
 
 from pathlib import Path
 
+from minsum_app.workspaces.match import demo as match
 from minsum_app.workspaces.segment import demo as segment
 
 
 def run(out: Path, seconds: float) -> None:
     out.mkdir(parents=True, exist_ok=True)
-    for workspace in (segment,):
+    for workspace in (segment, match):
         for line in workspace.demonstrate(out, seconds):
             print(line, flush=True)

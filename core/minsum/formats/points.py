@@ -12,6 +12,7 @@ import numpy as np
 from minsum.arrays import Array
 from minsum.errors import InputError
 
+SUFFIXES = (".csv", ".tsv", ".txt", ".json")
 MOST_BYTES = 20 << 20
 _NUMBER = re.compile(r"[-+]?(\d+[.,]?\d*|[.,]\d+)([eE][-+]?\d+)?", re.ASCII)
 _COULD_BE_THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2},\d{3}")

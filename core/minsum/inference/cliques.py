@@ -30,7 +30,7 @@ def pass_round_ring(model: Model) -> Steps:
     nexts, skips = (kernel_form(batch.costs, model.dtype) for batch in model.tables)
     entering = recycled(nexts.shape, model.dtype)  # [i][x_i, x_i+1]: the message into clique i, plus its first edge.
     message: Array = np.zeros(nexts.shape[1:], model.dtype)  # Transposed, as the product leaves it.
-    best, least, previous = places * 0, np.inf, None
+    best, least, previous = places * 0, np.inf, places[:0]
     for _ in range(ROUNDS):
         for place in range(count):
             _add_transposed(nexts[place], message, entering[place])

@@ -18,12 +18,14 @@ import numpy as np
 
 from minsum.arrays import Array, kernel_form
 from minsum.buffers import recycled
+from minsum.errors import InputError
 from minsum.hops import Cardinality, ConvexSet
 from minsum.hops.program import Assembler, Program
 from minsum.inference.model import Model, Potentials, Tables
 from minsum.jit import index32, inline, kernel, lean_kernel, signed
 
 _SMALL = 32
+_MOST_COST = 1e250
 _FLOAT = np.dtype(np.float64)
 
 
@@ -72,6 +74,8 @@ class Layout:
     def __init__(self, model: Model, plain: bool) -> None:
         self.assembler = Assembler()
         ceiling = _ceiling(model)
+        if ceiling > _MOST_COST:
+            raise InputError("The costs are too large for an outer loop. Use +inf to forbid labels.")
         forbidden = 4 * ceiling or 1.0
         count, offsets = len(model), np.concatenate([[0], (model.domains - 1).cumsum()]).astype(np.uint32)
         bases, unary = np.zeros(count), np.zeros(offsets[-1])

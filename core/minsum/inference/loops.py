@@ -137,7 +137,7 @@ def iterate(
     up, relative to label 0, end to end, and returns any number of labellings to try.
     """
     require_choice("loop", loop, LOOPS)
-    if rounds < 1 or not tolerance >= 0 or not 0 <= damping < 1:
+    if not 1 <= rounds < math.inf or not tolerance >= 0 or not 0 <= damping < 1:
         raise InputError("A loop needs at least 1 round, a tolerance of 0 or more, and damping from 0 to under 1.")
     passing = _Passing(model, start, cancel)
     ceiling = passing.graph.forbidden / 2  # Well above any labelling that obeys the hard rules, and below any other.
@@ -150,7 +150,7 @@ def iterate(
         passing.consider(start.labels)
     recent: deque[float] = deque(maxlen=_STALL_ROUNDS // _BOUND_EVERY + 1)
     next_decoding, improved_at = 1.0, 0
-    for number in range(1, rounds + 1):
+    for number in range(1, int(rounds) + 1):
         passing.advance(loop, float(damping), number)
         last = number == rounds or passing.forest is not None
         if last or number < _BOUND_EVERY or number % _BOUND_EVERY == 0:
@@ -166,6 +166,8 @@ def iterate(
                 if not model.accepts(candidate):
                     raise InputError("A decoder must return a label for each variable, within its domain.")
                 passing.consider(candidate)
+            if last and decoder and passing.score > ceiling:
+                passing.consider(passing.decode())
             next_decoding = number * 1.2
             improved_at = improved_at if within(before - passing.score, tolerance / 4) else number
         energy = passing.score if passing.score <= ceiling else math.inf

@@ -8,8 +8,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from minsum.cancel import Cancel
-from minsum.inference.stepping import Solver
 from minsum.inference.model import Model
+from minsum.inference.stepping import Solver
 from minsum.msp import METHODS
 from minsum.msp.dispatch import min_sum_product
 
@@ -61,8 +61,10 @@ class _Runner:
 
 def compile_method(method: str, dtype: np.dtype[np.floating]) -> None:
     """Make sure that a later product by this method spends no time on compiling."""
-    tiny = np.ones((2, 2), dtype)
-    min_sum_product(tiny, tiny, method)
+    # Ties and no ties take different kernels, and "auto" may take either of two methods.
+    for tiny in (np.ones((2, 2), dtype), np.arange(4, dtype=dtype).reshape(2, 2)):
+        for each in ("dense", "pruned") if method == "auto" else (method,):
+            min_sum_product(tiny, tiny, each)
 
 
 def race(

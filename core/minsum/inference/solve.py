@@ -7,9 +7,9 @@ from minsum.cancel import Cancel
 from minsum.errors import require_choice
 from minsum.inference import LOOPS
 from minsum.inference.elimination import TooWide
-from minsum.inference.stepping import Solver
 from minsum.inference.loops import LoopOptions, iterate
 from minsum.inference.model import Model, Solution
+from minsum.inference.stepping import Solver
 
 
 def solve(
@@ -31,6 +31,8 @@ def solve(
     such as `RingProblem.model`.
     """
     require_choice("loop", loop, ("auto", "exact", "cliques", *LOOPS))
+    for name in options:
+        require_choice("option", name, LoopOptions.__annotations__)
     solver = Solver(model, method, discard, cancel, loop == "cliques")
     if loop not in LOOPS:
         try:

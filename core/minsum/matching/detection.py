@@ -5,8 +5,8 @@ from numpy.typing import ArrayLike
 
 from minsum.arrays import Array, as_numbers, require_image_size
 from minsum.errors import InputError, require_choice
+from minsum.matching import POINT_KINDS
 
-KINDS = ("bright blobs", "dark blobs", "corners")
 _LONGEST_SIDE = 2000  # Larger images are averaged down to this first.
 
 
@@ -15,7 +15,7 @@ def detect_points(image: ArrayLike, kind: str = "bright blobs", count: int = 400
     from scipy import ndimage
     from skimage import feature, measure
 
-    require_choice("kind of point", kind, KINDS)
+    require_choice("kind of point", kind, POINT_KINDS)
     pixels = as_numbers(image, "The image")
     if pixels.ndim not in (2, 3) or min(pixels.shape[:2]) < 8 or not np.isfinite(pixels).all():
         raise InputError("An image must be a grey or colour array of finite numbers, at least 8 pixels each way.")

@@ -129,8 +129,8 @@ class _Matcher:
     def fitted(self, chosen: Array) -> Array:
         """The best supported pose among those that neighbouring pairs of these matches imply."""
         template, targets = self._search.template, self._scene.points[chosen]
-        poses = np.zeros((1 + self._search.mirror, len(chosen)), POSE)
-        for mirrored, row in enumerate(poses):
+        poses = np.zeros((1 + self._search.mirror) * len(chosen), POSE)
+        for mirrored, row in enumerate(poses.reshape(-1, len(chosen))):
             own = template.conj() if mirrored else template
             turns = np.exp(1j * np.angle((np.roll(targets, 1) - targets) / (np.roll(own, 1) - own)))
             row["turn"], row["shift"], row["mirrored"], row["xx"], row["yy"] = (
@@ -140,10 +140,9 @@ class _Matcher:
                 0.01,
                 0.01,
             )
-        poses = poses.ravel()
         for number in range(len(poses)):
             refine(self._search, self._scene, poses, number, self._claims, 15)
-        return poses[poses["evidence"].argmax()][None]
+        return poses[[poses["evidence"].argmax()]]
 
     def result(self, pose: Array, chosen: Array, evidence: float) -> Match:
         turn, skew, shift, mirrored = pose[0].item()[:4]
@@ -186,6 +185,4 @@ def _by_ring(matcher: _Matcher, problem: RingProblem, method: str) -> Match:
     pose = matcher.fitted(chosen)
     match = matcher.result(pose, chosen, float(pose["evidence"][0]))
     agreeing = np.count_nonzero(match.residuals < 0.3 * spacing(matcher.others.distinct))
-    return replace(
-        match, found=bool(match.found and 2 * agreeing >= len(chosen)), energy=solution.energy, ring=problem.order
-    )
+    return replace(match, found=bool(match.found and 2 * agreeing >= len(chosen)), energy=solution.energy)

@@ -22,7 +22,6 @@ class Match:
     advice: str = ""  # What to try if it was not found.
     similar: bool = True  # The matrix only turns, scales and shifts.
     energy: float | None = None  # Of the ring model.
-    ring: Array | None = None  # Its order of the template's points.
 
     @cached_property
     def transform(self) -> "SimilarityTransform | AffineTransform":

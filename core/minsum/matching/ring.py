@@ -19,16 +19,16 @@ _CAP = 64  # Costs are whole numbers, so that float32 sums are exact and message
 
 
 class RingProblem:
-    """`model` has a variable for each distinct template point, in the order `order`, and a state for each scene point."""
+    """`model` has a variable for each template point in `order`, and a state for each of `scene_rows`."""
 
     def __init__(self, template: ArrayLike, scene: ArrayLike, scale: float = 1.0, cancel: Cancel | None = None) -> None:
         own, others = as_points(template, "template"), as_points(scene, "scene")
         count, size = len(own.distinct), len(others.distinct)
         if 12 * count * size**2 > MOST_TABLE_BYTES:
             raise InputError(
-                f"The ring model of {count:,} and {size:,} points needs over {MOST_TABLE_BYTES >> 30} GB. Use the default."
+                f"The ring model would need over {MOST_TABLE_BYTES >> 30} GB for {count:,} and {size:,} points."
             )
-        tour = ring_order(own.distinct)
+        tour = _tour(own.distinct)
         self.order, self.scene_rows = own.rows[tour], others.rows
         points, places = scale * own.distinct[tour], np.arange(count)
         unit = np.sqrt(_CAP) / (_TOLERANCE * spacing(others.distinct))
@@ -41,8 +41,15 @@ class RingProblem:
         self.model.add_table(np.c_[places, np.roll(places, -1)], tables[:count], check=False)
         self.model.add_table(np.c_[np.roll(places, -2), places], tables[count:], check=False)
 
+    @staticmethod
+    def order_of(template: ArrayLike) -> Array:
+        """The `order` that a template would get."""
+        own = as_points(template, "template")
+        order: Array = own.rows[_tour(own.distinct)]
+        return order
 
-def ring_order(points: Array) -> Array:
+
+def _tour(points: Array) -> Array:
     """A short tour. Short distances are matched by fewer chance pairs, and bend less."""
     tour = np.argsort(np.angle(points - points.mean()), kind="stable")
     _untangle(points, tour)

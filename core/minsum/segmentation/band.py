@@ -31,6 +31,7 @@ _DRAWN_PULL, _DRAWN_REACH = 0.03, 10  # Towards the drawn polygon, for each step
 _SMOOTHNESS = 3.0
 _FLOOR = 0.1  # The share of the smoothness that even the sharpest edge pays.
 _CONTRAST = 0.4  # The squared difference that halves it, against the mean in the band.
+_LEAST_SCALE = 0.4  # A small object on the lattice of a large one still gets a band of a few steps.
 _SWING = 1.5  # A part of the outline may move this many times as far as an even change of area would need.
 _STROKE_REACH = 60  # How far the colour under a stroke is followed.
 _STROKE_RIM = 5
@@ -45,13 +46,21 @@ class Subject:
     priors: Priors
     strokes: Strokes
 
+    @property
+    def band_pixels(self) -> float:
+        """Roughly how many pixels of the image its band covers."""
+        outline, step = self.snake.polygon, self.snake.step
+        change = abs(self.priors.area - abs(signed_area(outline))) if self.priors.area and self.priors.sized else 0
+        width = 2 * _BAND * step * _roughness(self.polygon / step)
+        return width * float(np.hypot(*edges(outline).T).sum()) + 2 * _SWING * change
+
 
 class Band:
     """One object on a lattice of `step` pixels."""
 
     def __init__(self, photo: Photo, subject: Subject, step: int, cancel: Cancel | None) -> None:
         self.subject, self.priors, strokes = subject, subject.priors.on_lattice(step), subject.strokes.on_lattice(step)
-        outline, scale = subject.snake.polygon, subject.snake.step / step
+        outline, scale = subject.snake.polygon, max(subject.snake.step / step, _LEAST_SCALE)
         shift = _SWING * self._area_shift(outline / step)
         self._roughness = _roughness(subject.polygon / subject.snake.step)
         width = _BAND * self._roughness * scale
@@ -81,9 +90,10 @@ class Band:
         self._loose = self._near_corrections() if self._marked else None
         self._settle()
 
-    def loosen(self) -> bool:
-        """Free twice as deep a band or, if there is no room, all pixels. False if that changes nothing."""
-        if np.count_nonzero(self.states) < 1.05 * self.priors.area_range[0] and self._outer < math.inf:
+    def loosen(self, crowded: bool = False) -> bool:
+        """Free twice as deep a band or, if it is `crowded` or has no room, its whole box. False if it cannot."""
+        least = self.priors.area_range[0]
+        if least and self._outer < math.inf and (crowded or np.count_nonzero(self.states) < 1.05 * least):
             self._outer = math.inf
         elif (self.distances < -self._inner).any():
             self._inner *= 2
@@ -103,8 +113,9 @@ class Band:
         if self._marked:
             self.states[self._inside], self.states[self._outside] = ON, OFF
 
-    def layer(self) -> Layer:
-        layer = Layer(self.states, self.origin, self.priors)
+    def layer(self, states: Array) -> Layer:
+        """`states` are the band's own, with whatever the hard rules force."""
+        layer = Layer(states, self.origin, self.priors)
         places = layer.ys, layer.xs
         colours, distances = self.colours[:, *places], self.distances[places]
         pull = _PULL * np.where(distances > 0, distances / self._outer, distances / self._inner)

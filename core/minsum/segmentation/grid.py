@@ -15,6 +15,7 @@ from minsum.inference.loops import iterate
 from minsum.inference.model import Model, Solution
 from minsum.jit import lean_kernel
 from minsum.segmentation.layer import FREE, OFF, ON, Layer
+from minsum.segmentation.priors import Conflict
 from minsum.segmentation.rounding import growth_of, round_beliefs
 
 _NOT_BOTH = np.array([[0, 0], [0, np.inf]])
@@ -80,6 +81,8 @@ class Grid:
             if part.layer.priors.convexity and len(part.layer):
                 part.add_lines(model)
                 self._note_batches(number, "lines")
+            if part.area_costs.min() == math.inf:
+                raise Conflict("The settled pixels leave no way to meet the area that was asked for.")
             if part.layer.priors.sized and len(part.free):
                 model.add_potential(Cardinality(part.area_costs), part.free + starts[number])
                 self._note_batches(number, "area")

@@ -3,9 +3,11 @@
 import numpy as np
 
 from minsum.arrays import Array
+from minsum.errors import InputError
 from minsum.jit import kernel, lean_kernel
 from minsum.segmentation.priors import Priors
 
+MOST_FREE_PIXELS = 3_000_000
 OFF, ON, FREE = 0, 1, 2
 # (dx, dy) to the four neighbours that come later in reading order. They are also the directions of convexity.
 DIRECTIONS = ((1, 0), (-1, 1), (0, 1), (1, 1))
@@ -20,6 +22,8 @@ class Layer:
 
     def __init__(self, states: Array, origin: Array, priors: Priors) -> None:
         self.states, self.origin, self.priors = np.ascontiguousarray(states, np.uint8), origin, priors
+        if np.count_nonzero(self.states == FREE) > MOST_FREE_PIXELS:
+            raise InputError(f"Over {MOST_FREE_PIXELS:,} pixels would have to be solved at once, which is the limit.")
         self.index = np.empty(states.shape, np.int32)
         places = _number(self.states, self.index)
         self.ys, self.xs = np.divmod(places, np.int32(states.shape[1]))

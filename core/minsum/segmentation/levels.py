@@ -9,7 +9,7 @@ import numpy as np
 from minsum.arrays import Array
 from minsum.cancel import Cancel
 from minsum.inference.model import Solution
-from minsum.segmentation.band import Band, weigh_by_contrast
+from minsum.segmentation.band import Band, Subject, weigh_by_contrast
 from minsum.segmentation.grid import Grid
 from minsum.segmentation.layer import FREE, OFF, ON, Layer, convex_closure, overlap
 from minsum.segmentation.photo import Photo
@@ -17,6 +17,7 @@ from minsum.segmentation.priors import Conflict, Priors
 from minsum.segmentation.result import Patch, Segmentation
 from minsum.segmentation.strokes import Strokes
 
+_MOST_COARSE_POINTS = 250_000
 _FINE_PULL = 6.0  # Nats, from one side of the coarse boundary to the other.
 _MOST_FINE_SMOOTHING = 4  # Times the usual. It follows the step, but more would only slow the loop.
 
@@ -39,10 +40,21 @@ def improving(
         raise Conflict("No mask was found that meets all the hard demands at once. Soften or change one of them.")
 
 
-def coarse_grid(bands: list[Band]) -> Grid:
-    """Settled cores are made shallower until they leave the hard priors room."""
+def fitted_bands(photo: Photo, subjects: Sequence[Subject], step: int, cancel: Cancel | None) -> list[Band]:
+    bands = [Band(photo, subject, step, cancel) for subject in subjects]
     for band in bands:
         band.fit([other for other in bands if other is not band])
+    return bands
+
+
+def lattice_step(subjects: Sequence[Subject]) -> int:
+    """That of the finest snake, unless a large band would then hold too many points."""
+    largest = max(subject.band_pixels for subject in subjects)
+    return max(min(subject.snake.step for subject in subjects), math.ceil(math.sqrt(largest / _MOST_COARSE_POINTS)))
+
+
+def coarse_grid(bands: list[Band]) -> Grid:
+    """Settled cores are made shallower until they leave the hard priors room."""
     while True:
         boxes = [band.states.copy() for band in bands]
         troubles = _reconcile(boxes, [band.origin for band in bands], [band.priors for band in bands])
@@ -52,9 +64,7 @@ def coarse_grid(bands: list[Band]) -> Grid:
         loosened = [band for band in at_fault if band.loosen()] or [band for band in bands if band.loosen()]
         if not loosened:
             raise Conflict(next(filter(None, troubles)))
-    for band, states in zip(bands, boxes, strict=True):
-        band.states = states
-    return Grid([band.layer() for band in bands])
+    return Grid([band.layer(states) for band, states in zip(bands, boxes, strict=True)])
 
 
 def _reconcile(boxes: list[Array], origins: list[Array], priors: Sequence[Priors]) -> list[str]:
@@ -89,6 +99,8 @@ def fine_grid(photo: Photo, bands: list[Band], patches: Sequence[Patch]) -> Grid
     for band, (mask, origin, step) in zip(bands, patches, strict=True):
         strokes = band.subject.strokes
         marked = Strokes(strokes.inside // step, strokes.inside[:0]).masks(origin, mask.shape)[0]
+        if band.subject.snake.step < step:  # It may have been too small for the lattice to see.
+            marked |= abs(band.distances) < 1.5
         blocks = np.where(
             ndimage.minimum_filter(mask, 3), np.uint8(ON), ndimage.maximum_filter(mask | marked, 3) * np.uint8(FREE)
         )

@@ -49,4 +49,4 @@ class Priors:
         return np.where((least <= areas) & (areas <= most), 0.0, np.inf)
 
     def on_lattice(self, step: int) -> Self:
-        return replace(self, area=self.area and self.area / step**2)
+        return replace(self, area=self.area and max(1, self.area / step**2) if step > 1 else self.area)

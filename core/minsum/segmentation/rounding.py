@@ -16,6 +16,7 @@ from minsum.segmentation.layer import DIRECTIONS, FREE, OFF, ON, Layer
 
 _COMPANY = 0.1  # Among equal beliefs, pixels next to the mask go first, so that it stays compact.
 _POLISHING_PASSES = 6
+_SEEDS, _TOO_SMALL = 8, -2  # A mask may start in a pocket that cannot hold its area, and then starts again.
 
 
 class Growth(NamedTuple):
@@ -163,7 +164,7 @@ def _grow(
             best, least = count, energy + growth.area_costs[count - settled]
         while end == count:
             if not size or count == most:
-                return best
+                return best if least < np.inf or settled else _TOO_SMALL
             variable = items[0]
             size -= 1
             _drop_top(keys, items, size)
@@ -213,12 +214,18 @@ def round_beliefs(growth: Growth, beliefs: Array, barred: Array, convex: bool) -
     """Labels for the layer's variables, of which the `barred` ones stay off."""
     count, lines = len(beliefs), len(growth.states) + growth.states.shape[1]
     spans = np.empty((4, lines, 2), np.int32)
-    spans[:, :, 0], spans[:, :, 1] = lines, -1
     # One spare label at the end is always off, and is what neighbour -1 reads.
     on, counted = np.zeros(count + 1, np.bool_), np.zeros(count + 1, np.bool_)
-    mask = _Mask(on, barred, np.empty(count + 1, np.int32), spans, np.empty((4 * count + 4, 4), np.int32))
+    mask = _Mask(on, barred.copy(), np.empty(count + 1, np.int32), spans, np.empty((4 * count + 4, 4), np.int32))
     keys, items = np.empty(5 * count + 1), np.empty(5 * count + 1, np.int32)
-    best = _grow(growth, mask, beliefs.copy(), convex, keys, items, counted)
+    for _ in range(_SEEDS):
+        spans[:, :, 0], spans[:, :, 1] = lines, -1
+        best = _grow(growth, mask, beliefs.copy(), convex, keys, items, counted)
+        if best != _TOO_SMALL:
+            break
+        for variable in range(count):
+            mask.barred[variable] |= on[variable]
+            on[variable] = counted[variable] = False
     for variable in range(count):
         on[variable] = growth.kinds[variable] == ON
     for at in range(best):

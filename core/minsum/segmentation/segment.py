@@ -2,23 +2,24 @@
 
 import math
 from collections import deque
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from minsum.arrays import as_numbers
+from minsum.arrays import Array, as_numbers
 from minsum.cancel import Cancel
 from minsum.errors import InputError, require_choice
 from minsum.inference import LOOPS
 from minsum.inference.model import Model
-from minsum.segmentation.band import Band, Subject
-from minsum.segmentation.geometry import as_polygon, signed_area
+from minsum.segmentation.band import Subject
+from minsum.segmentation.geometry import as_polygon, crossing_vertices, fill, signed_area
 from minsum.segmentation.grid import Grid
-from minsum.segmentation.layer import FREE, OFF, ON, Layer
-from minsum.segmentation.levels import coarse_grid, fine_grid, improving
+from minsum.segmentation.layer import FREE, MOST_FREE_PIXELS, OFF, ON, Layer
+from minsum.segmentation.levels import coarse_grid, fine_grid, fitted_bands, improving, lattice_step
 from minsum.segmentation.photo import Photo
 from minsum.segmentation.priors import Conflict, Priors
 from minsum.segmentation.result import Patch, Segmentation
@@ -26,7 +27,6 @@ from minsum.segmentation.snake import Snake, fit_snake
 from minsum.segmentation.strokes import stroke_points, strokes_of_each
 
 MOST_OBJECTS = 1000
-MOST_GRID_PIXELS = 4_000_000
 
 
 def segment(
@@ -99,10 +99,28 @@ class PixelProblem:
     ) -> None:
         self._photo, self._cancel = Photo.of(image), options.get("cancel")
         subjects = _subjects(self._photo, polygons, areas, convex, **options)
-        self._snakes = tuple(subject.snake for subject in subjects)
-        self._step = min(snake.step for snake in self._snakes)
-        self._bands = [Band(self._photo, subject, self._step, self._cancel) for subject in subjects]
+        self._subjects, self._snakes = subjects, tuple(subject.snake for subject in subjects)
+        self._step = lattice_step(subjects)
+        try:
+            self._build()
+        except Conflict as conflict:
+            self._start_over(conflict)
+
+    def _build(self) -> None:
+        self._bands = fitted_bands(self._photo, self._subjects, self._step, self._cancel)
         self._grid = coarse_grid(self._bands)
+
+    def _start_over(self, conflict: Conflict) -> None:
+        """Blocks of pixels can clash where the pixels do not, so only a conflict at full resolution stands."""
+        if self._step == 1:
+            raise conflict
+        self._step = 1
+        try:
+            self._build()
+        except Conflict:
+            raise
+        except InputError as too_large:
+            raise conflict from too_large
 
     @property
     def model(self) -> Model:
@@ -115,19 +133,29 @@ class PixelProblem:
 
     def rounds(self, loop: str = "trw", start: Segmentation | None = None) -> Iterator[Segmentation]:
         """The best masks on the lattice, after each round."""
-        for result in improving(
-            self._grid, self._step, self._photo.shape, loop, start.warm if start else None, self._cancel
-        ):
-            yield replace(result, snakes=self._snakes)
+        warm = start.warm if start else None
+        while True:
+            try:
+                for result in improving(self._grid, self._step, self._photo.shape, loop, warm, self._cancel):
+                    yield replace(result, snakes=self._snakes)
+                return
+            except Conflict:  # The bands may have been what stood in the way.
+                if not [band for band in self._bands if band.loosen(crowded=True)]:
+                    raise
+                self._grid = coarse_grid(self._bands)
 
     def solve(self, loop: str = "trw", start: Segmentation | None = None) -> Iterator[Segmentation]:
         """`rounds`, and then those at full resolution if the lattice was coarser. The last is the answer."""
-        for coarse in self.rounds(loop, start):
-            yield coarse
-        if self._step > 1:
-            grid = fine_grid(self._photo, self._bands, coarse.patches)
-            for result in improving(grid, 1, self._photo.shape, loop, None, self._cancel):
-                yield replace(result, snakes=self._snakes, warm=coarse.warm)
+        try:
+            for coarse in self.rounds(loop, start):
+                yield coarse
+            if self._step > 1:
+                grid = fine_grid(self._photo, self._bands, coarse.patches)
+                for result in improving(grid, 1, self._photo.shape, loop, None, self._cancel):
+                    yield replace(result, snakes=self._snakes, warm=coarse.warm)
+        except Conflict as conflict:
+            self._start_over(conflict)
+            yield from self.rounds(loop)
 
 
 def _subjects(
@@ -149,7 +177,8 @@ def _subjects(
     drawn = [as_polygon(polygon) for polygon in polygons]
     settings = zip(*(_for_each(value, count) for value in (areas, area_strength, convex, convex_strength)), strict=True)
     priors = [
-        _priors(abs(signed_area(polygon)), photo.shape, *each) for polygon, each in zip(drawn, settings, strict=True)
+        _priors(partial(_enclosed, polygon, photo.shape), photo.shape, *each)
+        for polygon, each in zip(drawn, settings, strict=True)
     ]
     marked = [stroke_points(stroke, photo.shape) for stroke in _for_each(foregrounds, count)]
     strokes = strokes_of_each(marked, stroke_points(background, photo.shape), photo.shape[1])
@@ -174,12 +203,12 @@ def label_pixels(
     disagree pays `smoothness`. An `area` under 1 is a share of all pixels.
     """
     evidence = as_numbers(costs, "Costs")
-    if evidence.ndim != 2 or not 0 < evidence.size <= MOST_GRID_PIXELS or np.isnan(evidence).any():
-        raise InputError(f"Costs must be an image of up to {MOST_GRID_PIXELS:,} numbers, with no NaN.")
+    if evidence.ndim != 2 or not 0 < evidence.size <= MOST_FREE_PIXELS or np.isnan(evidence).any():
+        raise InputError(f"Costs must be an image of up to {MOST_FREE_PIXELS:,} numbers, with no NaN.")
     if not 0 <= smoothness < math.inf:
         raise InputError(f"The smoothness must be 0 or more, not {smoothness!r}.")
     shape = evidence.shape[0], evidence.shape[1]
-    priors = _priors(evidence.size, shape, area, area_strength, convex, convex_strength)
+    priors = _priors(lambda: evidence.size, shape, area, area_strength, convex, convex_strength)
     layer = Layer(np.select([evidence == np.inf, evidence == -np.inf], [OFF, ON], FREE), np.zeros(2, np.int64), priors)
     layer.costs[:], layer.weights[:] = np.where(layer.kinds == FREE, evidence[layer.ys, layer.xs], 0), smoothness
     return deque(improving(Grid([layer]), 1, shape, loop, None, cancel), maxlen=1)[0]
@@ -193,9 +222,21 @@ def _for_each(value: Any, count: int) -> list[Any]:
     return list(value)
 
 
+def _enclosed(polygon: Array, shape: tuple[int, int]) -> float:
+    """A polygon that crosses itself has no plain area, so its pixels are counted."""
+    return max(1, int(fill(polygon, shape).sum())) if crossing_vertices(polygon).any() else abs(signed_area(polygon))
+
+
 def _priors(
-    whole: float, shape: tuple[int, int], area: float | None, area_strength: float, convex: bool, convex_strength: float
+    whole: Callable[[], float],
+    shape: tuple[int, int],
+    area: float | None,
+    area_strength: float,
+    convex: bool,
+    convex_strength: float,
 ) -> Priors:
+    if area is not None and not isinstance(area, int | float | np.integer | np.floating):
+        raise InputError(f"An area must be a positive number, not {area!r}.")
     if area is not None and area > shape[0] * shape[1]:
         raise Conflict(f"An area of {area:,.0f} pixels does not fit in an image of {shape[0] * shape[1]:,}.")
-    return Priors(area * whole if area and 0 < area < 1 else area, area_strength, convex_strength if convex else 0.0)
+    return Priors(area * whole() if area and 0 < area < 1 else area, area_strength, convex_strength if convex else 0.0)

@@ -7,9 +7,10 @@ from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QPoint
 from PySide6.QtGui import QAction, QActionGroup, QKeySequence
-from PySide6.QtWidgets import QFileDialog, QMenu
+from PySide6.QtWidgets import QMenu
 
 from minsum.formats.images import SUFFIXES
+from minsum_app.dialogs import ask_to_open, ask_to_save
 from minsum_app.widgets import action
 from minsum_app.workspaces.segment.editor import Tool
 from minsum_assets import image_samples
@@ -103,20 +104,13 @@ class Actions:
         QMenu.exec(self._editing, where, parent=self._workspace)
 
     def _choose_image(self) -> None:
-        workspace, source = self._workspace, self._workspace.state.picture.path
-        patterns = " ".join(f"*{suffix} *{suffix.upper()}" for suffix in SUFFIXES)
-        folder = str(source.parent) if source else ""
-        name, _ = QFileDialog.getOpenFileName(workspace, "Open an image", folder, f"Images ({patterns});;All files (*)")
-        if name:
+        workspace = self._workspace
+        if path := ask_to_open(workspace, "Open an image", "Images", SUFFIXES, workspace.state.picture.path):
             with workspace.reporting():
-                workspace.open(Path(name))
+                workspace.open(path)
 
     def _choose_mask_file(self) -> None:
         picture = self._workspace.state.picture
         source = picture.path or Path(picture.name.split()[0].lower())
-        suggestion = str(source.with_name(f"{source.stem}-mask.png"))
-        dialog = QFileDialog(self._workspace, "Save the mask", suggestion, "PNG (*.png)")
-        dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
-        dialog.setDefaultSuffix("png")
-        if dialog.exec():
-            self._workspace.save_mask(Path(dialog.selectedFiles()[0]))
+        if path := ask_to_save(self._workspace, "Save the mask", source.with_name(f"{source.stem}-mask.png")):
+            self._workspace.save_mask(path)

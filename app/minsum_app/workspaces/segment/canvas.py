@@ -8,17 +8,17 @@ from minsum_app.live import LiveSolver
 from minsum_app.workspaces.segment.document import Document, Shape
 from minsum_app.workspaces.segment.editor import Editor
 from minsum_app.workspaces.segment.hits import Hit
+from minsum_app.workspaces.segment.mask_canvas import MaskCanvas, path_of
 from minsum_app.workspaces.segment.palette import BACKGROUND, colour_of
-from minsum_app.workspaces.segment.picture_canvas import PictureCanvas, path_of
 from minsum_app.workspaces.segment.refining import Masks
 from minsum_app.workspaces.segment.solving import Outline, Result
 
 _REACH = 9  # Screen pixels.
-_FRAME_MS, _SLOW_MS = 20, 120
+_SLOW_MS = 120  # An outline that has waited this long for its successor is faded.
 _INK, _PAPER, _PIN = QColor(10, 14, 18, 190), QColor("white"), QColor("#ffd166")
 
 
-class SegmentCanvas(PictureCanvas):
+class SegmentCanvas(MaskCanvas):
     pointed = Signal()  # The selection, or what is under the pointer, changed.
     menu_wanted = Signal(object)
 
@@ -31,14 +31,11 @@ class SegmentCanvas(PictureCanvas):
         self._show_windows = True
         self._pointer: Point | None = None
         self.masks: Masks | None = None
-        self._frame = QTimer(self, singleShot=True, interval=_FRAME_MS)
         self._slow = QTimer(self, singleShot=True, interval=_SLOW_MS)
-        self._frame.timeout.connect(self.update)
         self._slow.timeout.connect(self.update)
         self.show_picture(document.picture)
 
     def show_document(self, document: Document) -> None:
-        """The answer usually comes within a frame, and one paint then shows both."""
         before, self._document = self._document, document
         if document.picture is not before.picture:
             self.result = None
@@ -46,8 +43,7 @@ class SegmentCanvas(PictureCanvas):
         if document.picture is not before.picture or len(document.shapes) != len(before.shapes):
             self.hovered = None
             self.show_masks(None)
-        if not self._frame.isActive():
-            self._frame.start()
+        self.update_soon()
         if self.result and self.result.request.document == before:
             self._slow.start()
 
@@ -55,8 +51,7 @@ class SegmentCanvas(PictureCanvas):
         before, self.result = self.result, result
         if result.edge_map is not (before and before.edge_map):
             self.redraw_backdrop()
-        self._frame.stop()
-        self.repaint()
+        self.repaint_now()
 
     def set_windows(self, shown: bool) -> None:
         self._show_windows = shown

@@ -4,16 +4,17 @@ from PySide6.QtCore import QPointF, Qt
 from PySide6.QtWidgets import QGridLayout, QSizePolicy, QWidget
 
 from minsum_app.canvas import to_polygon
+from minsum_app.picture import Picture
 from minsum_app.widgets import column, label, row
-from minsum_app.workspaces.segment.document import Picture, Shape
-from minsum_app.workspaces.segment.picture_canvas import PictureCanvas
+from minsum_app.workspaces.segment.document import Shape
+from minsum_app.workspaces.segment.mask_canvas import MaskCanvas
 from minsum_app.workspaces.segment.refining import VARIANTS, Masks
 
 
 class Comparison(QWidget):
     def __init__(self) -> None:
         super().__init__()
-        self.tiles = {name: PictureCanvas() for name in VARIANTS}
+        self.tiles = {name: MaskCanvas() for name in VARIANTS}
         self.captions = {name: label(style="muted") for name in VARIANTS}
         self._subject: object = None
         grid = QGridLayout(self)
@@ -45,6 +46,4 @@ class Comparison(QWidget):
         tile.set_contours(masks.contours)
         tile.update()
         if masks.final:
-            self.captions[masks.variant].setText(
-                f"{found.areas[0]:,} px, energy {found.energy:,.0f}" if found else "The demands conflict"
-            )
+            self.captions[masks.variant].setText(f"{found.areas[0]:,} px" if found else "The demands conflict")

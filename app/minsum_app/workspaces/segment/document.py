@@ -2,29 +2,15 @@
 
 import math
 from dataclasses import dataclass, replace
-from functools import cached_property
 from itertools import zip_longest
 from pathlib import Path
 from typing import Self
 
-import minsum
-from minsum.arrays import Array
 from minsum.formats.images import read_image
+from minsum_app.picture import Picture
 from minsum_assets import ImageSample
 
 Point = tuple[float, float]
-
-
-@dataclass(frozen=True, eq=False)
-class Picture:
-    name: str
-    pixels: Array
-    path: Path | None = None
-    credit: str = ""
-
-    @cached_property
-    def photo(self) -> "minsum.Photo":
-        return minsum.Photo(self.pixels)
 
 
 @dataclass(frozen=True)

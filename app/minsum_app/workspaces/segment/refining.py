@@ -5,7 +5,8 @@ from __future__ import annotations
 import time
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import lru_cache
+from functools import lru_cache, reduce
+from operator import or_
 
 import numpy as np
 from PIL import Image, ImageDraw
@@ -53,6 +54,19 @@ def refine(
     else:
         seconds = time.perf_counter() - began
         yield Masks(document, latest, _contours(latest) if latest else (), seconds)
+
+
+def final_mask(outlined: Result, masks: Masks | None, loop: str, cancel: minsum.Cancel | None) -> Array:
+    """`masks` are the final ones for these outlines, if they are known already."""
+    document = outlined.request.document
+    if not (document.settings.refine and document.shapes):
+        blank = np.zeros(document.picture.pixels.shape[:2], np.bool_)
+        return reduce(or_, (snake.mask for snake in outlined.snakes()), blank)
+    if masks is None:
+        *_, masks = refine(outlined, loop, None, cancel)
+    if not masks.segmentation:
+        raise minsum.InputError(f"There is no mask to save. {masks.trouble}")
+    return masks.segmentation.mask
 
 
 def compare(outlined: Result, index: int, loop: str, cancel: minsum.Cancel | None) -> Iterator[Masks]:

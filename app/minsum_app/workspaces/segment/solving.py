@@ -11,8 +11,9 @@ import numpy as np
 
 import minsum
 from minsum.arrays import Array
+from minsum_app.picture import Picture
 from minsum_app.racing import Choice, Report, race_products
-from minsum_app.workspaces.segment.document import Document, Picture, Shape
+from minsum_app.workspaces.segment.document import Document, Shape
 
 _EDGE_MAP_SIDE = 1600
 

@@ -2,16 +2,13 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
-from functools import partial, reduce
-from operator import or_
+from functools import partial
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 from PySide6.QtWidgets import QStackedWidget
 
 import minsum
-from minsum.arrays import Array
 from minsum.formats.files import require_separate
 from minsum.formats.images import SUFFIXES, write_png
 from minsum_app.racing import DEFAULT_CHOICE, Report, duration
@@ -59,8 +56,8 @@ class SegmentWorkspace(Workspace[Document]):
 
         self.canvas.touched.connect(self.give_way)
         self.canvas.pointed.connect(self._show_selection)
-        self.controls.setting_changed.connect(partial(self._change, self._with_setting))
-        self.controls.prior_changed.connect(partial(self._change, self._with_prior))
+        self.controls.setting_changed.connect(partial(self.change, self._with_setting))
+        self.controls.prior_changed.connect(partial(self.change, self._with_prior))
         self.controls.windows.toggled.connect(self.canvas.set_windows)
         self.controls.edge_map.toggled.connect(lambda: self.solve())
         self._stage.addWidget(self.canvas)
@@ -78,25 +75,18 @@ class SegmentWorkspace(Workspace[Document]):
     def open_sample(self, sample: ImageSample) -> None:
         self.edit(Document.of_sample(sample))
 
-    def final_mask(self) -> Array:
-        """The answer on screen. Call it once solved."""
-        result, masks = self.canvas.result, self.canvas.masks
-        assert result
-        if not masks:
-            blank = np.zeros(self.state.picture.pixels.shape[:2], np.bool_)
-            return reduce(or_, (snake.mask for snake in result.snakes()), blank)
-        if not masks.segmentation:
-            raise minsum.InputError(f"There is no mask to save. {masks.trouble}")
-        return masks.segmentation.mask
-
     def save_mask(self, path: Path) -> None:
-        def write() -> None:
-            require_separate(path, self.state.picture.path)
-            write_png(path, self.final_mask())
-            self.set_hint(f"Saved {path.name}.")
+        """Of the document as it is now, whatever happens to it while the mask is being finished."""
+        document, loop = self.state, self.timing.loop
+        result, masks = (self.canvas.result, self.canvas.masks) if self.solved else (None, None)
 
-        self.set_hint(f"Saving {path.name} once the mask is final…")
-        self.once_solved(write)
+        def write(cancel: minsum.Cancel) -> None:
+            require_separate(path, document.picture.path)
+            outlined = result or next(solving.solve(solving.Request(document, DEFAULT_CHOICE), None, cancel))
+            write_png(path, refining.final_mask(outlined, masks, loop, cancel))
+
+        self.set_hint(f"Saving {path.name}…")
+        self.run_errand(write, lambda _: self.set_hint(f"Saved {path.name}."))
 
     def use_tool(self, tool: Tool) -> None:
         self.editor.abandon_drag()
@@ -181,6 +171,8 @@ class SegmentWorkspace(Workspace[Document]):
         if self.editor.active != self._timed_shape:
             self._timed_shape = self.editor.active
             self.restart_race()
+            if self.commands.compare.isChecked():
+                self.solve()
 
     def _show_status(self) -> None:
         outline, masks, parts = self._active_outline(), self.canvas.masks, []
@@ -200,7 +192,7 @@ class SegmentWorkspace(Workspace[Document]):
         elif trouble := (outline and outline.trouble) or (masks and masks.trouble):
             self.set_hint(trouble, trouble=True)
         elif self.commands.compare.isChecked():
-            self.set_hint("The selected object under each prior. Change the area or strengths; C goes back.")
+            self.set_hint("The selected object under each prior. Tick Area to set its size; C goes back.")
         elif self.canvas.hovered or self.editor.tool != "polygon":
             self.set_hint(_HINTS[self.canvas.hovered.part if self.canvas.hovered else self.editor.tool])
         elif self.state.shapes:
@@ -216,9 +208,3 @@ class SegmentWorkspace(Workspace[Document]):
     def _with_prior(self, **change: Any) -> Document:
         active, shape = self.editor.active, self.editor.shape
         return self.state.with_shape(active, replace(shape, **change)) if shape and active is not None else self.state
-
-    def _change(self, changed: Callable[..., Document], name: str, value: Any, gesture: object) -> None:
-        def change() -> None:
-            self.edit(changed(**{name: value}), gesture)
-
-        self.live.pace(change) if gesture else change()

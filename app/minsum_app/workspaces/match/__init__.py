@@ -1,0 +1,1 @@
+"""Finding a template of points in a scene."""

@@ -1,0 +1,69 @@
+"""From a document to its match and its race, through the library's public functions."""
+
+from __future__ import annotations
+
+import math
+import time
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+import minsum
+from minsum.arrays import Array
+from minsum_app.racing import Report, race_products
+from minsum_app.workspaces.match.document import Document
+
+
+@dataclass(frozen=True)
+class Result:
+    document: Document
+    match: minsum.Match | None
+    seconds: float = 0.0
+    ring: Array | None = None  # The template's points in the ring model's order.
+    trouble: str = ""  # Why there is no match at all.
+
+    @property
+    def share_correct(self) -> float | None:
+        """Of the points whose true partner is known to be in the scene."""
+        truth = np.array(self.document.truth or [-1])
+        if not self.match or truth.max() < 0:
+            return None
+        return float(np.mean(self.match.indices[truth >= 0] == truth[truth >= 0]))
+
+
+def solve(document: Document, method: str, with_ring: bool, cancel: minsum.Cancel | None) -> Iterator[Result]:
+    options, template, start = document.options, document.template.points, time.perf_counter()
+    try:
+        if options.model == "ring":
+            match = minsum.match_points(template, document.scene.points, model="ring", method=method, cancel=cancel)
+        else:
+            scale = 1 / options.scale, options.scale
+            match = minsum.match_points(
+                template, document.scene.points, scale, options.mirror, options.elastic, cancel=cancel
+            )
+    except minsum.InputError as error:
+        yield Result(document, None, trouble=str(error))
+    else:
+        yield Result(
+            document, match, time.perf_counter() - start, minsum.RingProblem.order_of(template) if with_ring else None
+        )
+
+
+def race(document: Document, budget: float, cancel: minsum.Cancel | None) -> Iterator[Report]:
+    start = time.perf_counter()
+    model = minsum.RingProblem(document.template.points, document.scene.points, cancel=cancel).model
+    seconds, problem = time.perf_counter() - start, f"Ring of {len(model)} × {model.domains[0]} states"
+    yield from race_products(model, problem, seconds, budget, cancel, cliques=True)
+
+
+def summary(match: minsum.Match) -> str:
+    if not match.found:
+        return match.advice
+    (a, b), (c, d) = match.matrix[:2, :2].tolist()
+    determinant, count = a * d - b * c, int(np.count_nonzero(match.indices >= 0))
+    angle = math.degrees(math.atan2(c - b, a + d) if determinant > 0 else math.atan2(c + b, a - d))
+    return (
+        f"Found {count} of {len(match.indices)} points, {'mirrored, ' * (determinant < 0)}turned {angle:.0f}° "
+        f"and scaled {math.sqrt(abs(determinant)):.3g}×. Mean miss {np.nanmean(match.residuals):.2g}."
+    )

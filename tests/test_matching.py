@@ -1,0 +1,175 @@
+import itertools
+
+import numpy as np
+import pytest
+from skimage.transform import AffineTransform, SimilarityTransform
+
+import minsum
+from minsum import match_points
+
+POSE = SimilarityTransform(rotation=2.1, translation=(600, 450))
+
+
+def hidden(seed, transform=POSE, count=15, outliers=300, jitter=1.0):
+    """A template, and a scene whose first rows are its images."""
+    rng = np.random.default_rng(seed)
+    template = rng.uniform(-150, 150, (count, 2))
+    images = transform(template) + rng.normal(0, jitter, template.shape)
+    return template, np.vstack([images, rng.uniform(0, 1000, (outliers, 2))])
+
+
+def correct(match):
+    return np.mean(match.indices == np.arange(len(match.indices)))
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_a_pattern_is_found_in_clutter(seed):
+    template, scene = hidden(seed)
+    match = match_points(template, scene)
+    assert match.found and correct(match) == 1 and not match.advice
+    assert isinstance(match.transform, SimilarityTransform) and match.transform.scale == pytest.approx(1)
+    assert abs(match.transform(template) - POSE(template)).max() < 2
+    assert match.residuals == pytest.approx(np.hypot(*(match.transform(template) - scene[:15]).T))
+
+
+@pytest.mark.parametrize("unit", [1e-9, 1e7])
+def test_units_origin_and_order_make_no_difference(unit):
+    template, scene = hidden(0)
+    order = np.random.default_rng(0).permutation(len(scene))
+    match = match_points(template * unit, (scene[order] + 1e6) * unit)
+    assert match.found and order[match.indices].tolist() == list(range(15))
+    assert match.evidence == pytest.approx(match_points(template, scene).evidence, abs=1e-3)
+
+
+def test_missing_points_are_reported_as_missing():
+    template, scene = hidden(1)
+    match = match_points(template, scene[4:])
+    assert match.found and match.indices.tolist() == [-1] * 4 + list(range(11)) and np.isnan(match.residuals[:4]).all()
+
+
+@pytest.mark.parametrize(
+    ("change", "option", "advice"),
+    [
+        (1.6, {"scale": (0.5, 2)}, "scales"),
+        ((-1, 1), {"mirror": True}, "mirror"),
+        ((1.2, 0.75), {"elastic": True}, "elastic"),
+    ],
+)
+def test_scale_mirror_and_viewpoint_only_on_request(change, option, advice):
+    transform = AffineTransform(scale=change) + POSE
+    template, scene = hidden(2, transform, 20, 150)
+    plain, match = match_points(template, scene), match_points(template, scene, **option)
+    assert not plain.found and advice in plain.advice
+    assert match.found and correct(match) == 1 and abs(match.transform(template) - transform(template)).max() < 4
+
+
+def test_the_engine_follows_a_deformation_better_than_nearest_points():
+    def bent(points):
+        return POSE(points + 22 * np.sin(points[:, ::-1] / 70))
+
+    cases = [hidden(seed, bent, 30, 60) for seed in range(8)]
+    with_engine, without = (
+        np.mean([correct(match_points(*c, elastic=True, engine=on)) for c in cases]) for on in (True, False)
+    )
+    assert with_engine > 0.95 and with_engine > without
+
+
+def test_competing_points_get_the_best_one_to_one_assignment():
+    rng = np.random.default_rng(3)
+    for seed in range(15):
+        template, scene = hidden(seed, outliers=50)
+        template[1:4] = template[0] + rng.normal(0, 0.6, (3, 2))
+        scene[:4] = POSE(template[:4]) + rng.normal(0, 1, (4, 2))
+        match = match_points(template, scene)
+        places = match.transform(template[:4])
+        best = min(((places - scene[list(rows)]) ** 2).sum() for rows in itertools.permutations(range(4)))
+        assert sorted(match.indices[:4]) == [0, 1, 2, 3] and (match.residuals[:4] ** 2).sum() <= 1.1 * best
+
+
+@pytest.mark.parametrize("kind", ["uniform", "clustered", "whole numbers", "one far away"])
+def test_an_absent_pattern_is_not_found(kind):
+    rng = np.random.default_rng(4)
+    for _ in range(15):
+        template, scene = rng.uniform(0, 300, (12, 2)), rng.uniform(0, 1000, (400, 2))
+        if kind == "clustered":
+            scene = scene[:5].repeat(80, axis=0) + rng.normal(0, 60, (400, 2))
+        if kind == "whole numbers":
+            template, scene = (template / 8).round(), (scene / 8).round()
+        scene[0] += 1e9 * (kind == "one far away")
+        assert not match_points(template, scene).found
+
+
+def test_exact_copies_however_small_or_large():
+    for count in (3, 4, 3000):
+        template = np.random.default_rng(count).uniform(0, 500, (count, 2))
+        match = match_points(template, POSE(template))
+        assert match.found and correct(match) == 1
+
+
+def test_a_template_larger_than_the_scene():
+    small, large = hidden(5)
+    match = match_points(large, small)
+    assert match.found and match.indices.tolist() == list(range(15)) + [-1] * 300
+    assert abs(match.transform(large[:15]) - small).max() < 5
+
+
+def test_repeated_points_count_once_and_a_collinear_template_is_found():
+    template, scene = hidden(6)
+    match = match_points(np.vstack([template, template[:1]]), np.vstack([scene, scene]))
+    assert match.indices.tolist() == [*range(15), -1]
+    line = np.c_[template[:, 0], 2 * template[:, 0]] / 2
+    assert correct(match_points(line, np.vstack([POSE(line), scene[15:]]))) == 1
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        ({"template": [(0, 0), (1, 1), (1, 1)]}, "at least 3 different"),
+        ({"template": []}, "at least 3"),
+        ({"scene": [(0, 0), (1, 1), (2, np.nan)]}, "Point 2 of the scene"),
+        ({"scene": [(0, 0), (1, 1), (2, 2), (5, 5)]}, "one line"),
+        ({"scene": np.zeros((4, 3))}, r"\(x, y\)"),
+        ({"scene": np.zeros((100_001, 2))}, "limit"),
+        ({"scale": (2, 1)}, "least, greatest"),
+        ({"scale": 2}, "least, greatest"),
+        ({"model": "ring", "elastic": True}, "ring model"),
+        ({"model": "rings"}, "default, ring"),
+    ],
+)
+def test_bad_input_is_named(change, message):
+    template, scene = hidden(7)
+    with pytest.raises(minsum.InputError, match=message):
+        match_points(**{"template": template, "scene": scene} | change)
+
+
+def test_the_ring_model_gives_one_answer_under_every_method():
+    template, scene = hidden(8, count=10, outliers=50)
+    matches = [match_points(template, scene, model="ring", method=method) for method in minsum.METHODS]
+    assert len({match.energy for match in matches}) == 1
+    assert all(match.found and correct(match) == 1 for match in matches)
+
+
+def test_the_clique_loop_against_brute_force():
+    optimal = 0
+    for seed in range(20):
+        model = minsum.RingProblem(*hidden(seed, count=4 + seed % 2, outliers=1, jitter=6)).model
+        best = (
+            min(map(model.energy, itertools.product(*map(range, model.domains)))) if seed < 6 or seed % 2 == 0 else None
+        )
+        solution = minsum.solve(model, loop="cliques")
+        assert solution.energy == model.energy(solution.labels) >= (best or 0)
+        optimal += solution.energy == best
+    assert optimal >= 11
+
+
+@pytest.mark.parametrize("kind", ["bright blobs", "dark blobs", "corners"])
+def test_detected_points_lie_where_they_were_drawn(kind):
+    y, x = np.mgrid[:120, :160]
+    if kind == "corners":
+        centres = [(39.5, 29.5), (39.5, 79.5), (109.5, 29.5), (109.5, 79.5)]
+        image = (abs(x - 74.5) < 35) & (abs(y - 54.5) < 25)
+    else:
+        centres = [(30.3, 40.6), (90.5, 20.2), (120.8, 90.4)]
+        image = sum(np.exp(-((x - cx) ** 2 + (y - cy) ** 2) / 18) for cx, cy in centres) * (1 if kind[0] == "b" else -1)
+    found = minsum.detect_points(image, kind, len(centres))
+    assert abs(np.array(sorted(found.round(3).tolist())) - centres).max() < (1.6 if kind == "corners" else 0.1)
