@@ -28,18 +28,17 @@ def wait_until(condition):
         QApplication.processEvents(QEventLoop.ProcessEventsFlag.WaitForMoreEvents)
 
 
-def drag(workspace, vertex, moves):
+def drag(workspace, canvas, point, answered):
     """Seconds for each move. The first comes at once after the press, so the race gets no warning."""
-    canvas = workspace.canvas
-    position = canvas.to_screen(workspace.state.shapes[0].points[vertex]).toPoint()
+    position = canvas.to_screen(point).toPoint()
     inward = QPoint(*(np.sign((canvas.rect().center() - position).toTuple()) * 2 + 1).tolist())
     QTest.mousePress(canvas, LEFT, pos=position)
     times = []
-    for _ in range(moves):
+    for _ in range(12):
         position += inward * (1 if times else 3)
         before, start = workspace.state, time.perf_counter()
         QTest.mouseMove(canvas, position)
-        wait_until(lambda before=before: before is not workspace.state is canvas.result.request.document)
+        wait_until(lambda before=before: before is not workspace.state is answered())
         times.append(time.perf_counter() - start)
     QTest.mouseRelease(canvas, LEFT, pos=position)
     workspace.undo.trigger()
@@ -87,6 +86,17 @@ def masks(shell, data):
         print(f"  {name + ': it is final':38}median {ms(np.median(final))}, worst {ms(final.max())}")
 
 
+def matching(shell):
+    print("dragging a point of the pattern, with 20 points among 400")
+    shell.tabs.setCurrentIndex(1)
+    workspace, times = shell.workspace, []
+    canvas = workspace.canvases["scene"]
+    for row in range(10):
+        wait_until(lambda: workspace.timing.report)
+        times += drag(workspace, canvas, tuple(workspace.state.scene.points[row]), lambda: workspace.result.document)
+    report("from the event to the screen", times, 0.016, 0.033)
+
+
 def report(name, times, median_target, tail_target):
     median, tail = np.percentile(times, [50, 95])
     target = verdict(median <= median_target and tail <= tail_target, f"{ms(median_target)}, {ms(tail_target)}")
@@ -106,13 +116,19 @@ def main(data):
         outline(shell, case)
         for vertex in (0, 5, 10):
             wait_until(lambda: workspace.timing.report and "first product" not in workspace.timing.report.scope)
-            first, *rest = drag(workspace, vertex, 12)
+            first, *rest = drag(
+                workspace,
+                workspace.canvas,
+                workspace.state.shapes[0].points[vertex],
+                lambda: workspace.canvas.result.request.document,
+            )
             interrupting.append(first)
             steady += rest
     print(f"a vertex drag on {application.platformName()}")
     report("in mid-drag", steady, 0.016, 0.033)
     report("the move that interrupts the race", interrupting, 0.016, 0.033)
     masks(shell, data)
+    matching(shell)
     shell.close()
 
 

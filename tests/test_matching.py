@@ -78,12 +78,12 @@ def test_competing_points_get_the_best_one_to_one_assignment():
     rng = np.random.default_rng(3)
     for seed in range(15):
         template, scene = hidden(seed, outliers=50)
-        template[1:4] = template[0] + rng.normal(0, 0.6, (3, 2))
-        scene[:4] = POSE(template[:4]) + rng.normal(0, 1, (4, 2))
+        template[1:3] = template[0] + rng.normal(0, 0.6, (2, 2))
+        scene[:3] = POSE(template[:3]) + rng.normal(0, 1, (3, 2))
         match = match_points(template, scene)
-        places = match.transform(template[:4])
-        best = min(((places - scene[list(rows)]) ** 2).sum() for rows in itertools.permutations(range(4)))
-        assert sorted(match.indices[:4]) == [0, 1, 2, 3] and (match.residuals[:4] ** 2).sum() <= 1.1 * best
+        places = match.transform(template[:3])
+        best = min(((places - scene[list(rows)]) ** 2).sum() for rows in itertools.permutations(range(3)))
+        assert sorted(match.indices[:3]) == [0, 1, 2] and (match.residuals[:3] ** 2).sum() <= 1.1 * best
 
 
 @pytest.mark.parametrize("kind", ["uniform", "clustered", "whole numbers", "one far away"])

@@ -10,6 +10,7 @@ from minsum.arrays import Array
 
 _LEAST_BYTES = 1 << 18  # The allocator reuses smaller blocks by itself.
 _MOST_KEPT_BYTES = 256 << 20
+_LINE = 64  # Arrays start on a cache line, so that vector loads straddle none.
 _spares: dict[int, Array] = {}  # Oldest first. Single dictionary operations are atomic, so no lock is needed.
 
 
@@ -22,7 +23,8 @@ def recycled(shape: tuple[int, ...], dtype: DTypeLike) -> Array:
     memory = _spares.pop(fitting[0][1], None) if fitting else None
     if memory is None:
         # Untouched pages are free, and leave room to grow.
-        memory = np.empty(min(size + size // 2, _MOST_KEPT_BYTES), np.uint8)
+        memory = np.empty(min(size + size // 2, _MOST_KEPT_BYTES) + _LINE, np.uint8)
+        memory = memory[-memory.ctypes.data % _LINE :]
     # Through a memoryview, so that views refer to this array and not straight to the memory.
     array = np.frombuffer(memory.data[:size], dtype)
     weakref.finalize(array, _keep, memory)

@@ -12,9 +12,9 @@ from minsum.errors import InputError
 from minsum.inference.elimination import Steps
 from minsum.inference.model import Model
 from minsum.jit import index64, lean_kernel
+from minsum.msp.vectors import SQUARE, copy_transposed, prefetch
 
 ROUNDS = 25
-_BLOCK = 16
 
 
 def pass_round_ring(model: Model) -> Steps:
@@ -61,11 +61,18 @@ def _trace_back(entering: Array, skips: Array, end: tuple[int, ...]) -> Array:
 @lean_kernel
 def _add_transposed(table: Array, message: Array, total: Array) -> None:
     size = len(table)
-    for first in range(0, size, _BLOCK):
-        rows = range(first, min(first + _BLOCK, size))
-        for column in range(size):
-            for row in rows:
-                total[index64(row), column] = message[column, index64(row)]
+    for first in range(0, size, SQUARE):
+        rows = range(first, min(first + SQUARE, size))
+        whole = size // SQUARE * SQUARE if len(rows) == SQUARE else 0
+        for column in range(0, whole, SQUARE):
+            copy_transposed(message, column * size + first, total, first * size + column, size)
+            # The tables do not fit in the cache, so what comes next is fetched while this block is turned.
+            ahead = first * size + column * SQUARE
+            for at in range(ahead, ahead + SQUARE * SQUARE, 64 // table.itemsize):
+                prefetch(table, at)
+                prefetch(total, min(at + SQUARE * size, total.size - 1))
         for row in rows:
+            for column in range(whole, size):
+                total[row, column] = message[column, row]
             for column in range(size):
-                total[row, column] += table[row, column]
+                total[index64(row), column] += table[index64(row), column]

@@ -21,7 +21,7 @@ from minsum.msp import METHODS
 from minsum.parallel import run
 
 MODELS = ("default", "ring")
-_ENOUGH_EVIDENCE = 1.5  # Nats. Clutter alone reaches it in well under 1 scene in 100.
+_ENOUGH_EVIDENCE = 2.5  # Nats. Clutter alone reaches it in well under 1 scene in 100.
 _LEAST_SHARE = 0.4  # Of the template, for it to count as found.
 _ELASTIC_SCALE = 1.25  # A change of viewpoint changes the apparent size too.
 # In turn, until one convinces: a tolerance in scene spacings, the pairs to try, and the poses to refine for each.
@@ -96,7 +96,7 @@ class _Matcher:
             raise InputError("The template and the scene are of wholly different sizes. Give the scale between them.")
         # Whole-number coordinates coincide by chance, so they are never taken as more exact than rounding left them.
         rounded = len(others.distinct) > 2 * len(template) and (others.distinct == others.distinct.round()).all()
-        least_noise = max(min(0.2 / self._unit, 0.02) if rounded else 0.0, 1e-6 * self._radius)
+        least_noise = max(min(0.4 / self._unit, 0.1) if rounded else 0.0, 1e-6 * self._radius)
         leeway = _ELASTIC_SCALE if elastic else 1.0
         self._search = Search(
             template, low / self._size / leeway, high / self._size * leeway, bool(elastic), bool(mirror), least_noise

@@ -82,25 +82,30 @@ def _column_minima(b: Array, least: Array, where: Array | None) -> None:
         write(least, where, 0, column, best, winners)
 
 
+@inline
+def _fill_row(
+    a: Array, i: int, b: Array, c: Array, argmin: Array | None, least: Array, where: Array | None, listed: Array
+) -> int:
+    (top, count), forbidden, width = _list_off_plateau(a, i, listed), panel_of(b, np.inf), b.shape[1]
+    for column in range(0, width, panel_width(b)):
+        best, winners = add(load_some(least, column, width - column, forbidden), top), no_winners(argmin, forbidden)
+        if where is not None:
+            winners = load_some(where, column, width - column, winners)
+        for at in range(count):
+            j = index32(listed[at])
+            best, winners = relax(
+                best, winners, load_some(b, j * width + column, width - column, forbidden), a[i, j], j
+            )
+        write(c, argmin, i, column, best, winners)
+    return (count + 1) * len(c[i])
+
+
 @kernel
 def _stream(
     ticket: Array, a: Array, b: Array, c: Array, argmin: Array | None, least: Array, where: Array | None
 ) -> int:
-    listed, forbidden, width, additions = np.empty(a.shape[1], np.uint32), panel_of(b, np.inf), b.shape[1], 0
+    listed, additions = np.empty(a.shape[1], np.uint32), 0
     for task in tasks(ticket, -(-len(a) // _TASK_ROWS)):
         for i in range(task * _TASK_ROWS, min((task + 1) * _TASK_ROWS, len(a))):
-            top, count = _list_off_plateau(a, i, listed)
-            for column in range(0, width, panel_width(b)):
-                best, winners = (
-                    add(load_some(least, column, width - column, forbidden), top),
-                    no_winners(argmin, forbidden),
-                )
-                if where is not None:
-                    winners = load_some(where, column, width - column, winners)
-                for at in range(count):
-                    j = index32(listed[at])
-                    row = load_some(b, j * width + column, width - column, forbidden)
-                    best, winners = relax(best, winners, row, a[i, j], j)
-                write(c, argmin, i, column, best, winners)
-            additions += (count + 1) * width
+            additions += _fill_row(a, i, b, c, argmin, least, where, listed)
     return additions

@@ -23,6 +23,7 @@ _FEATURES = (binding.get_host_cpu_features().flatten() if config.CPU_FEATURES is
 )
 STRIP_BYTES = 64 if "+avx512f" in _FEATURES else 32 if "+avx" in _FEATURES else 16
 PANEL_BYTES = 4 * STRIP_BYTES
+SQUARE = STRIP_BYTES // 4
 REGISTERS = 32 if "+avx512f" in _FEATURES or binding.get_process_triple().startswith(("aarch", "arm64")) else 16
 _MIN_SHARES_ADDERS = (config.CPU_NAME or binding.get_host_cpu_name()) == "znver5" and "+fma" in _FEATURES
 
@@ -157,6 +158,31 @@ def store_some(array: Array, offset: int, count: int, vector: Vector) -> None:
         store(array, offset, vector)
     else:
         _store_masked(array, offset, count, vector)
+
+
+@_operation
+def copy_transposed(_: Any, source: Any, start: Any, target: Any, place: Any, pitch: Any) -> Any:
+    """A square of SQUARE × SQUARE elements, between arrays whose rows are both `pitch` long."""
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> None:
+        row = context.get_value_type(_Lanes(source.dtype, SQUARE))
+
+        def addresses(kind: Any, array: Any, first: Any) -> list[Any]:
+            data = context.make_array(kind)(context, builder, array).data
+            offsets = (builder.add(first, builder.mul(args[4], _INT64(at))) for at in range(SQUARE))
+            return [builder.bitcast(builder.gep(data, [offset]), row.as_pointer()) for offset in offsets]
+
+        rows, half = [builder.load(address, align=1) for address in addresses(source, *args[:2])], SQUARE // 2
+        zips = [[lane + SQUARE * side for lane in range(at, at + half) for side in (0, 1)] for at in (0, half)]
+        for _ in range(half.bit_length()):  # Zipping the two halves of the rows, again and again, transposes.
+            pairs = zip(rows[:half], rows[half:], strict=True)
+            rows = [
+                builder.shuffle_vector(*pair, ir.VectorType(_INT32, SQUARE)(mask)) for pair in pairs for mask in zips
+            ]
+        for values, address in zip(rows, addresses(target, *args[2:4]), strict=True):
+            builder.store(values, address, align=1)
+
+    return types.none(source, types.int64, target, types.int64, types.int64), generate
 
 
 def _lanewise(combine: Callable[[Any, _Lanes, Any, Any], Any]) -> Callable[..., Any]:
