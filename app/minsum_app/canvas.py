@@ -1,6 +1,8 @@
-"""A view that zooms and pans. Subclasses paint on it and take the left button."""
+"""A view that zooms and pans. Subclasses paint on it, and attach an editor to the left button."""
 
 import math
+from functools import partial
+from typing import Protocol
 
 import numpy as np
 from PySide6.QtCore import QEvent, QPointF, QRectF, Qt, QTimer, Signal
@@ -24,6 +26,7 @@ from PySide6.QtWidgets import QWidget
 
 from minsum.arrays import Array
 from minsum_app import theme
+from minsum_app.live import LiveSolver
 
 Point = tuple[float, float]
 _MARGIN = 20
@@ -32,10 +35,21 @@ _KEY_PAN = 40
 _FRAME_MS = 20
 
 
+class Gestures(Protocol):
+    @property
+    def editing(self) -> bool:
+        """Whether the drag under way changes the document."""
+
+    def press(self, point: Point) -> None: ...
+    def drag(self, point: Point) -> None: ...
+    def release(self) -> None: ...
+
+
 class Canvas(QWidget):
     """The backdrop is painted once for each view, so that a drag repaints only what lies over it."""
 
     touched = Signal()  # Any gesture.
+    pointed = Signal()  # The selection, or what is under the pointer, changed.
 
     def __init__(self) -> None:
         super().__init__()
@@ -46,6 +60,7 @@ class Canvas(QWidget):
         self._backdrop: QPixmap | None = None
         self._pan_from: QPointF | None = None
         self._space_held = False
+        self._gestures: Gestures | None = None
         self._frame = QTimer(self, singleShot=True, interval=_FRAME_MS)
         self._frame.timeout.connect(self.update)
         self.setMouseTracking(True)
@@ -59,14 +74,31 @@ class Canvas(QWidget):
     def paint_overlay(self, painter: QPainter) -> None:
         """Paint the rest, in the widget's coordinates."""
 
+    def attach(self, gestures: Gestures, live: LiveSolver) -> None:
+        """Hand the left button to an editor."""
+        self._gestures, self._live = gestures, live
+
     def press(self, point: Point) -> None:
-        """The left button went down."""
+        if self._gestures:
+            self._gestures.press(point)
+            self.show_pointing()
 
     def drag(self, point: Point) -> None:
-        """The pointer moved with the left button down."""
+        if self._gestures and self._gestures.editing:
+            self._live.pace(partial(self._gestures.drag, point))
+        elif self._gestures:
+            self._gestures.drag(point)
+            self.update()
 
-    def release(self, point: Point) -> None:
-        """The left button came up."""
+    def release(self) -> None:
+        if self._gestures:
+            self._live.flush()
+            self._gestures.release()
+            self.show_pointing()
+
+    def show_pointing(self) -> None:
+        self.pointed.emit()
+        self.update()
 
     def hover(self, point: Point | None) -> None:
         """The pointer moved with no button down, or left."""
@@ -191,7 +223,7 @@ class Canvas(QWidget):
     def mouseReleaseEvent(self, event: QMouseEvent) -> None:
         self._pan_from = None
         if event.button() == Qt.MouseButton.LeftButton:
-            self.release(self.to_world(event.position()))
+            self.release()
         self.hover(self.to_world(event.position()))
 
     def keyPressEvent(self, event: QKeyEvent) -> None:

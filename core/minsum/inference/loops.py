@@ -14,10 +14,11 @@ from minsum.errors import InputError, require_choice
 from minsum.inference import LOOPS
 from minsum.inference.block_updates import Rule, update_factors, update_pairs
 from minsum.inference.decoding import decode, offer
-from minsum.inference.factor_graph import Layout, Mode
+from minsum.inference.factor_graph import Mode
 from minsum.inference.factors import Loans, new_work
 from minsum.inference.forest import find_forest, may_be_forest
 from minsum.inference.fusion import fuse
+from minsum.inference.layout import Layout
 from minsum.inference.model import Model, Solution
 from minsum.inference.scores import energy_of, lower_bound
 from minsum.inference.sweeps import sweep, update_prices

@@ -1,7 +1,7 @@
 """One side's points, with the match drawn across both sides."""
 
 import numpy as np
-from PySide6.QtCore import QLineF, QPointF, QRectF, Qt, Signal
+from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QContextMenuEvent, QKeyEvent, QPainter, QPen, QPolygonF
 
 from minsum_app import theme
@@ -18,12 +18,11 @@ _ON_PICTURES = QColor("#ffd166"), QColor("#2ef2d0")
 
 
 class PointsCanvas(PictureCanvas):
-    pointed = Signal()
-
     def __init__(self, editor: Editor, live: LiveSolver, document: Document) -> None:
         super().__init__()
         self.setAccessibleName(editor.side.title())
-        self.editor, self._live, self._document = editor, live, document
+        self.editor, self._document = editor, document
+        self.attach(editor, live)
         self.other = self
         self.result: Result | None = None
         self.hovered = ""
@@ -105,22 +104,6 @@ class PointsCanvas(PictureCanvas):
                 painter.setPen(QPen(accent if index >= 0 else bad, 1))
                 painter.drawEllipse(place, 6.5, 6.5)
 
-    def press(self, point: Point) -> None:
-        self.editor.press(point)
-        self._point()
-
-    def drag(self, point: Point) -> None:
-        if self.editor.editing:
-            self._live.pace(lambda: self.editor.drag(point))
-        else:
-            self.editor.drag(point)
-            self.update()
-
-    def release(self, point: Point) -> None:
-        self._live.flush()
-        self.editor.release()
-        self._point()
-
     def hover(self, point: Point | None) -> None:
         before, editor = self.hovered, self.editor
         if point is None:
@@ -152,11 +135,7 @@ class PointsCanvas(PictureCanvas):
             self.editor.nudge(way[0] * distance, way[1] * distance)
         else:
             super().keyPressEvent(event)
-        self._point()
-
-    def _point(self) -> None:
-        self.pointed.emit()
-        self.update()
+        self.show_pointing()
 
 
 def _dots(painter: QPainter, points: QPolygonF, colour: QColor, size: float) -> None:

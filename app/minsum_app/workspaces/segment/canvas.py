@@ -19,13 +19,13 @@ _INK, _PAPER, _PIN = QColor(10, 14, 18, 190), QColor("white"), QColor("#ffd166")
 
 
 class SegmentCanvas(MaskCanvas):
-    pointed = Signal()  # The selection, or what is under the pointer, changed.
     menu_wanted = Signal(object)
 
     def __init__(self, editor: Editor, live: LiveSolver, document: Document) -> None:
         super().__init__()
         self.setAccessibleName("Image")
-        self.editor, self._live, self._document = editor, live, document
+        self.editor, self._document = editor, document
+        self.attach(editor, live)
         self.result: Result | None = None
         self.hovered: Hit | None = None
         self._show_windows = True
@@ -148,22 +148,12 @@ class SegmentCanvas(MaskCanvas):
 
     def press(self, point: Point) -> None:
         self.editor.reach, self.hovered = _REACH / self.zoom, None
-        self.editor.press(point)
-        self._point()
+        super().press(point)
 
     def drag(self, point: Point) -> None:
         self._pointer = point
-        if self.editor.editing:
-            self.editor.paint(point)
-            self._live.pace(lambda: self.editor.drag(point))
-        else:
-            self.editor.drag(point)
-            self.update()
-
-    def release(self, point: Point) -> None:
-        self._live.flush()
-        self.editor.release()
-        self._point()
+        self.editor.paint(point)
+        super().drag(point)
 
     def hover(self, point: Point | None) -> None:
         self.editor.reach = _REACH / self.zoom
@@ -177,7 +167,7 @@ class SegmentCanvas(MaskCanvas):
             or self.editor.tool != "polygon"
             or (self.hovered and self.hovered.part == "edge")
         ):
-            self._point()
+            self.show_pointing()
 
     def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
         if event.button() == Qt.MouseButton.LeftButton and self.editor.tool == "polygon":
@@ -188,7 +178,7 @@ class SegmentCanvas(MaskCanvas):
     def contextMenuEvent(self, event: QContextMenuEvent) -> None:
         if event.reason() == QContextMenuEvent.Reason.Mouse:
             self.editor.select(self.editor.hit(self.to_world(QPointF(event.pos()))))
-            self._point()
+            self.show_pointing()
         self.menu_wanted.emit(event.globalPos())
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
@@ -205,11 +195,7 @@ class SegmentCanvas(MaskCanvas):
             self.editor.nudge(way[0] * distance, way[1] * distance)
         else:
             super().keyPressEvent(event)
-        self._point()
-
-    def _point(self) -> None:
-        self.pointed.emit()
-        self.update()
+        self.show_pointing()
 
 
 def _stroke(painter: QPainter, path: QPolygonF, colour: QColor, width: float, closed: bool = True) -> None:
