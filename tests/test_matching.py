@@ -99,6 +99,52 @@ def test_an_absent_pattern_is_not_found(kind):
         assert not match_points(template, scene).found
 
 
+def on_a_circle(rng, count):
+    angles = rng.uniform(0, 2 * np.pi, count)
+    return 100 * np.c_[np.cos(angles), np.sin(angles)] + rng.normal(0, 0.3, (count, 2))
+
+
+def clumps(rng, count, size, spread):
+    return (rng.uniform(0, 100, (count, 1, 2)) + rng.normal(0, spread, (count, size, 2))).reshape(-1, 2)
+
+
+STRUCTURED = {
+    "strip": lambda rng: (rng.random((12, 2)) * (300, 5), rng.random((100, 2)) * (1000, 5)),
+    "circle": lambda rng: (on_a_circle(rng, 15), on_a_circle(rng, 100)),
+    "pixels in microns": lambda rng: (0.65 * rng.integers(0, 30, (10, 2)), 0.65 * rng.integers(0, 30, (200, 2))),
+    "clumps": lambda rng: (clumps(rng, 3, 6, 1), clumps(rng, 20, 10, 1)),
+    "pairs": lambda rng: (clumps(rng, 6, 2, 0.05), clumps(rng, 100, 2, 0.05)),
+}
+
+
+@pytest.mark.parametrize("kind", STRUCTURED)
+def test_structure_shared_by_unrelated_sets_is_no_match_but_a_true_part_is(kind):
+    cases = [STRUCTURED[kind](np.random.default_rng(seed)) for seed in range(20)]
+    assert sum(match_points(*case).found for case in cases) <= 2
+    assert sum(match_points(POSE(scene[:18]), scene).found for _, scene in cases) >= 19
+
+
+def test_a_nearly_regular_scene_gives_the_exact_place():
+    scene = 10.0 * np.argwhere(np.ones((20, 20))) + np.random.default_rng(0).normal(0, 0.3, (400, 2))
+    rows = np.argsort(np.hypot(*(scene - scene[170]).T))[:25]
+    match = match_points(POSE(scene[rows]), scene)
+    assert match.found and np.array_equal(match.indices, rows)
+
+
+def test_a_grid_and_a_pattern_that_occurs_thrice_are_found():
+    template, scene = hidden(9, jitter=0)
+    assert match_points(template, np.vstack([scene, template + 200, template + 800])).found
+    grid = 40.0 * np.argwhere(np.ones((5, 6)))
+    assert match_points(grid, np.vstack([POSE(grid) + scene[-30:] / 1000, scene[15:]])).found
+
+
+def test_the_ring_model_uses_no_scene_point_twice():
+    for seed in range(8):
+        template, scene = hidden(seed, outliers=30)
+        indices = match_points(template, scene[2:], model="ring").indices
+        assert len(set(indices[indices >= 0])) == np.count_nonzero(indices >= 0)
+
+
 def test_exact_copies_however_small_or_large():
     for count in (3, 4, 3000):
         template = np.random.default_rng(count).uniform(0, 500, (count, 2))

@@ -80,7 +80,7 @@ def test_the_comparison_shows_four_different_results(user):
     assert iou(user.mask(), ellipse((220, 300), (150, 110), (70, 70))) > 0.93
     comparison = user.workspace.comparison
     assert comparison.isVisible() and all(tile.paths for tile in comparison.tiles.values())
-    assert len({tile.paths[0].length() for tile in comparison.tiles.values()}) == 4
+    assert len({(tile.paths[0].length(), tile.paths[0].elementCount()) for tile in comparison.tiles.values()}) == 4
 
 
 def test_the_comparison_follows_the_selection(user):

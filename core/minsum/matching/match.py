@@ -10,6 +10,7 @@ from minsum.arrays import Array, as_numbers
 from minsum.cancel import Cancel
 from minsum.errors import InputError, require_choice
 from minsum.inference.solve import solve
+from minsum.matching.chance import structure_penalty
 from minsum.matching.choosing import Fit
 from minsum.matching.points import Points, as_points, is_collinear, spacing
 from minsum.matching.poses import POSE, Search, new_claims, refine
@@ -23,6 +24,7 @@ from minsum.parallel import run
 MODELS = ("default", "ring")
 _ENOUGH_EVIDENCE = 2.5  # Nats. Clutter alone reaches it in well under 1 scene in 100.
 _LEAST_SHARE = 0.4  # Of the template, for it to count as found.
+_FEWEST_ELASTIC = 5
 _ELASTIC_SCALE = 1.25  # A change of viewpoint changes the apparent size too.
 # In turn, until one convinces: a tolerance in scene spacings, the pairs to try, and the poses to refine for each.
 _RIGID_STAGES = ((0.19, 30, 8), (0.35, 8, 8))
@@ -60,6 +62,11 @@ def match_points(
             f"The {'scene' if is_collinear(others.distinct) else 'template'}'s points all lie on one line."
         )
 
+    if elastic and min(len(own.distinct), len(others.distinct)) < _FEWEST_ELASTIC:
+        raise InputError(
+            f"Elastic matching needs at least {_FEWEST_ELASTIC} points, since it could bend fewer to fit anything."
+        )
+
     if model == "ring":
         if low < high or elastic:
             raise InputError(
@@ -76,10 +83,12 @@ def match_points(
         match = _Matcher(own, others, low, high, mirror, elastic, cancel).search(engine)
     if match.found:
         return match
+    if model == "ring":
+        return replace(match, advice="Not found: the ring model's answer is no turned copy. Try the default model.")
     untried = (
         ["a range of scales"] * (low == high) + ["mirror images"] * (not mirror) + ["elastic matching"] * (not elastic)
     )
-    tries = ["the default model"] if model == "ring" else untried or ["a wider range of scales"]
+    tries = untried or ["a wider range of scales"]
     return replace(match, advice=f"Not found: no match is better than chance. Try {', '.join(tries)} or more points.")
 
 
@@ -145,7 +154,9 @@ class _Matcher:
         return poses[[poses["evidence"].argmax()]]
 
     def result(self, pose: Array, chosen: Array, evidence: float) -> Match:
-        turn, skew, shift, mirrored = pose[0].item()[:4]
+        turn, skew, shift, mirrored, xx, xy, yy = pose[0].item()[:7]
+        if evidence >= _ENOUGH_EVIDENCE:
+            evidence -= structure_penalty(self._scene, chosen, (xx * yy - xy**2) ** 0.25, self._claims.found)
         turn, skew = (self._size * each for each in ((skew, turn or 1) if mirrored else (turn or 1, skew)))
         shift = self._origin + self._unit * shift - turn * self._centre - skew * self._centre.conjugate()
         along_x, along_y = turn + skew, 1j * (turn - skew)
@@ -184,5 +195,10 @@ def _by_ring(matcher: _Matcher, problem: RingProblem, method: str) -> Match:
     chosen = chosen[matcher.own.rows]
     pose = matcher.fitted(chosen)
     match = matcher.result(pose, chosen, float(pose["evidence"][0]))
+    # Where the ring uses a scene point twice, the template point that fits it best keeps it.
+    best_first = np.argsort(match.residuals)
+    kept = np.zeros(len(best_first), np.bool_)
+    kept[best_first[np.unique(match.indices[best_first], return_index=True)[1]]] = True
+    match = replace(match, indices=np.where(kept, match.indices, -1), residuals=np.where(kept, match.residuals, np.nan))
     agreeing = np.count_nonzero(match.residuals < 0.3 * spacing(matcher.others.distinct))
     return replace(match, found=bool(match.found and 2 * agreeing >= len(chosen)), energy=solution.energy)

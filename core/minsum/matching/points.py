@@ -32,6 +32,8 @@ def as_points(points: ArrayLike, name: str) -> Points:
     distinct, rows = np.unique(given, return_index=True)
     if len(distinct) < 3:
         raise InputError(f"The {name} needs at least 3 different points, and has {len(distinct)}.")
+    if abs(distinct - distinct[0]).max() < 1e-100:
+        raise InputError(f"The {name}'s points are too close together to compute with. Use smaller units.")
     return Points(distinct, rows, given)
 
 

@@ -12,7 +12,7 @@ from minsum.arrays import Array
 from minsum.jit import index64, inline, kernel
 from minsum.matching.points import square
 from minsum.matching.poses import POSE, Claims, Search, refine
-from minsum.matching.scene import Scene, cell_of
+from minsum.matching.scene import Scene, cell_of, find_near
 from minsum.tickets import stopped
 
 KEPT = 4
@@ -72,6 +72,18 @@ def _support(near: Array, probes: Array, turn: complex, centre: complex, hit: fl
 
 
 @inline
+def _snugness(scene: Scene, probes: Array, turn: complex, centre: complex, tolerance: float, found: Array) -> float:
+    """From 0 to 1. It breaks ties, of which a nearly regular scene has thousands."""
+    total = 0.0
+    for probe in probes:
+        place, least = turn * probe + centre, tolerance**2
+        for at in range(find_near(scene, place, tolerance, tolerance, found)):
+            least = min(least, square(scene.points[found[at]] - place))
+        total += math.sqrt(least)
+    return 1 - total / (tolerance * len(probes))
+
+
+@inline
 def _scan(
     ticket: Array,
     search: Search,
@@ -80,7 +92,7 @@ def _scan(
     tolerance: float,
     span: complex,
     probes: Array,
-    partners: Array,
+    room: Array,
     best: Array,
 ) -> None:
     """Fill `best` with the best supported poses for one base, whose middle is taken as the origin."""
@@ -88,6 +100,7 @@ def _scan(
     shortest, longest = max(search.low * length - tolerance, 0.0), search.high * length + tolerance
     chance = 1 - math.exp(-3.6 * tolerance**2)
     hit, miss = math.log(max(_HIT_RATE / chance, 1.3)), math.log(min((1 - _HIT_RATE) / (1 - chance), 0.6))
+    partners = room[0]
     end, unit = 0, span.conjugate() / length**2
     for first in range(len(points)):
         if stopped(ticket):
@@ -106,6 +119,8 @@ def _scan(
             for _ in range(2):
                 turn = -turn
                 score, rank = _support(near, probes, turn * fineness, centre * fineness, hit, miss), len(best) - 1
+                if score > 0 and score + 1 > best[rank].evidence:
+                    score += _snugness(scene, probes, turn, centre, tolerance, room[1])
                 if score > best[rank].evidence:
                     while rank and best[rank - 1].evidence < score:
                         best[rank] = best[rank - 1]
@@ -136,7 +151,7 @@ def propose(
     side = 64
     while side < min(4096, 1.1 * math.sqrt(len(scene.points)) * _CELLS_PER_TOLERANCE / tolerance):
         side *= 2
-    near, partners = np.zeros((side, side), np.uint8), np.empty(len(scene.points) + 1, np.int64)
+    near = np.zeros((side, side), np.uint8)
     _stamp(scene, tolerance, near)
     template, best = search.template, np.zeros(refined, POSE)
     probes, radius = np.empty(min(_PROBES, len(template) - 2), np.complex128), 0.0
@@ -151,7 +166,7 @@ def propose(
                     probes[at] = probes[at].conjugate()
             for rank in range(refined):
                 best[rank].evidence = -np.inf
-            _scan(ticket, search, scene, near, tolerance, span, probes, partners, best)
+            _scan(ticket, search, scene, near, tolerance, span, probes, claims.found, best)
             for rank in range(refined):
                 pose = best[rank]
                 if pose.evidence > -np.inf and not stopped(ticket):

@@ -14,6 +14,7 @@ from minsum.jit import inline, kernel
 from minsum.matching.points import NEIGHBOURS, insert_sorted, square
 
 _CROWDED = 2.0  # A local density up to this many times the usual one is put down to chance.
+_FEW, _CLUMPED = 4, 5.0  # The same for small clumps, among which chance varies more.
 _LIMIT = 1e15
 
 
@@ -76,5 +77,6 @@ def density_at(scene: Scene, point: int, found: Array, least: Array) -> float:
         for at in range(find_near(scene, scene.points[point], reach, reach, found)):
             insert_sorted(least, square(scene.points[found[at]] - scene.points[point]))
         local = (NEIGHBOURS - 1) / (math.pi * least[NEIGHBOURS])
-        scene.densities[point] = local if local > _CROWDED else 1.0
+        tight = (_FEW - 1) / (math.pi * least[_FEW])
+        scene.densities[point] = max(local if local > _CROWDED else 1.0, tight if tight > _CLUMPED else 1.0)
     return float(scene.densities[point])

@@ -36,7 +36,10 @@ class PointsCanvas(PictureCanvas):
         points, picture = self._sheet.points, self._sheet.picture
         box = to_polygon(points).boundingRect() if len(points) > 1 else QRectF(0, 0, 0, 0)
         spare = (0.3 if self.editor.side == "template" else 0.01) * max(box.width(), box.height()) or 100
-        self.show_picture(picture, None if picture else box.adjusted(-spare, -spare, spare, spare))
+        whole = (
+            box | QRectF(0, 0, *picture.pixels.shape[1::-1]) if picture else box.adjusted(-spare, -spare, spare, spare)
+        )
+        self.show_picture(picture, whole)
 
     def show_document(self, document: Document) -> None:
         before, self._document = self._sheet, document

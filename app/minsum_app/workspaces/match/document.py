@@ -59,7 +59,7 @@ class Document:
     def with_sheet(self, side: Side, sheet: Sheet) -> Self:
         if side == "template":
             return replace(self, template=sheet, truth=None, size=1.0)
-        name = sheet.path.name if sheet.path else self.name
+        name = sheet.path.name if sheet.path else self.name if sheet.picture else "Points"
         return replace(self, scene=sheet, truth=None, name=name)
 
     def with_point(self, side: Side, row: int, point: Point) -> Self:

@@ -19,6 +19,7 @@ class _Drag:
     row: int | None
     on_handle: bool
     moved: bool = False
+    latest: Document | None = None
 
 
 class Editor:
@@ -68,6 +69,9 @@ class Editor:
         drag = self._drag
         if not drag or not (drag.moved or math.dist(point, drag.start) > self.reach / (4 if self.editing else 1)):
             return
+        if drag.moved and self.editing and self._document() is not drag.latest:
+            self.abandon_drag()  # A key has edited the document since, and going on would undo that.
+            return
         drag.moved = True
         if drag.on_handle:
             centre = complex(*drag.before.template.points.mean(axis=0))
@@ -81,6 +85,7 @@ class Editor:
             self._edit(drag.before.with_point(self.side, drag.row, (x, y)), drag)
         elif self.side == "scene":
             self.lasso += [point] if self.lasso else [drag.start, point]
+        drag.latest = self._document()
 
     def release(self) -> None:
         drag, lasso, editing, document = self._drag, self.lasso, self.editing, self._document()

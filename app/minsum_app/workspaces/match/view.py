@@ -141,27 +141,22 @@ class MatchWorkspace(Workspace[Document]):
 
     def load(self, side: Side, path: Path) -> None:
         if path.suffix.lower() in images.SUFFIXES:
-            self.edit(
-                self.state.with_sheet(
-                    side, Sheet(np.empty((0, 2)), Picture(path.name, images.read_image(path), path), path)
-                )
-            )
-            self.detect(side, POINT_KINDS[0])
+            picture = Picture(path.name, images.read_image(path), path)
+            self.detect(side, POINT_KINDS[0], Sheet(np.empty((0, 2)), picture, path))
         else:  # A picture that is there stays behind its points.
             self.edit(self.state.with_sheet(side, Sheet(read_points(path), self.state.sheet(side).picture, path)))
 
-    def detect(self, side: Side, kind: str) -> None:
-        sheet = self.state.sheet(side)
+    def detect(self, side: Side, kind: str, fresh: Sheet | None = None) -> None:
+        """In that side's picture, or in a `fresh` one that takes its place."""
+        sheet = fresh or self.state.sheet(side)
         if not (picture := sheet.picture):
             self.failed.emit(minsum.InputError(f"Open an image as the {side} first, to detect points in it."))
             return
-
-        def place(points: Any) -> None:
-            if self.state.sheet(side) is sheet:
-                self.edit(self.state.with_sheet(side, replace(sheet, points=points)))
-
         self.set_hint(f"Detecting {kind}…")
-        self.run_errand(lambda _: minsum.detect_points(picture.pixels, kind, _MOST_DETECTED[side]), place)
+        self.run_errand(
+            lambda _: minsum.detect_points(picture.pixels, kind, _MOST_DETECTED[side]),
+            lambda points: self.edit(self.state.with_sheet(side, replace(sheet, points=points))),
+        )
 
     def open_sample(self, sample: Callable[[], Document]) -> None:
         self.run_errand(lambda _: sample(), self.edit)
