@@ -77,6 +77,13 @@ def absent(_):
         print(f"  m={m} n={n:<5}{options or ''!s:24}{wrong}, {right}", verdict(wrong <= 2, "2"))
 
 
+def structured(_):
+    print(f"reported as found, of {CASES} pairs of unrelated sets that share a structure")
+    for name, draw in patterns.STRUCTURED.items():
+        wrong = sum(minsum.match_points(*draw(np.random.default_rng(seed))).found for seed in range(CASES))
+        print(f"  {name:20}{wrong}")
+
+
 def stars(data):
     cases, match = list(patterns.stars(data, CASES)), partial(minsum.match_points, scale=(0.9, 1.1))
     found = sum(match(template, scene).found for template, scene, _, _ in cases)
@@ -123,6 +130,6 @@ def ring(_):
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (rigid, elastic, absent, stars, large, ring)}
+    parts = {part.__name__: part for part in (rigid, elastic, absent, structured, stars, large, ring)}
     for name in sys.argv[2:] or parts:
         parts[name](Path(sys.argv[1]))

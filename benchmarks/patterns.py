@@ -64,5 +64,23 @@ def stars(folder, count, m=15):
         yield template + rng.normal(0, 0.03, (m, 2)), projected(sky[scene], centre), truth, None
 
 
+def on_a_circle(rng, count):
+    angles = rng.uniform(0, 2 * np.pi, count)
+    return 100 * np.c_[np.cos(angles), np.sin(angles)] + rng.normal(0, 0.3, (count, 2))
+
+
+def clumps(rng, count, size, spread):
+    return (rng.uniform(0, 100, (count, 1, 2)) + rng.normal(0, spread, (count, size, 2))).reshape(-1, 2)
+
+
+STRUCTURED = {
+    "strip": lambda rng: (rng.random((12, 2)) * (300, 5), rng.random((100, 2)) * (1000, 5)),
+    "circle": lambda rng: (on_a_circle(rng, 15), on_a_circle(rng, 100)),
+    "pixels in microns": lambda rng: (0.65 * rng.integers(0, 30, (10, 2)), 0.65 * rng.integers(0, 30, (200, 2))),
+    "clumps": lambda rng: (clumps(rng, 3, 6, 1), clumps(rng, 20, 10, 1)),
+    "pairs": lambda rng: (clumps(rng, 6, 2, 0.05), clumps(rng, 100, 2, 0.05)),
+}
+
+
 def accuracy(indices, truth):
     return np.mean(indices[truth >= 0] == truth[truth >= 0])

@@ -6,6 +6,7 @@ from skimage.transform import AffineTransform, SimilarityTransform
 
 import minsum
 from minsum import match_points
+from patterns import STRUCTURED
 
 POSE = SimilarityTransform(rotation=2.1, translation=(600, 450))
 
@@ -97,24 +98,6 @@ def test_an_absent_pattern_is_not_found(kind):
             template, scene = (template / 8).round(), (scene / 8).round()
         scene[0] += 1e9 * (kind == "one far away")
         assert not match_points(template, scene).found
-
-
-def on_a_circle(rng, count):
-    angles = rng.uniform(0, 2 * np.pi, count)
-    return 100 * np.c_[np.cos(angles), np.sin(angles)] + rng.normal(0, 0.3, (count, 2))
-
-
-def clumps(rng, count, size, spread):
-    return (rng.uniform(0, 100, (count, 1, 2)) + rng.normal(0, spread, (count, size, 2))).reshape(-1, 2)
-
-
-STRUCTURED = {
-    "strip": lambda rng: (rng.random((12, 2)) * (300, 5), rng.random((100, 2)) * (1000, 5)),
-    "circle": lambda rng: (on_a_circle(rng, 15), on_a_circle(rng, 100)),
-    "pixels in microns": lambda rng: (0.65 * rng.integers(0, 30, (10, 2)), 0.65 * rng.integers(0, 30, (200, 2))),
-    "clumps": lambda rng: (clumps(rng, 3, 6, 1), clumps(rng, 20, 10, 1)),
-    "pairs": lambda rng: (clumps(rng, 6, 2, 0.05), clumps(rng, 100, 2, 0.05)),
-}
 
 
 @pytest.mark.parametrize("kind", STRUCTURED)

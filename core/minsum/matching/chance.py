@@ -63,16 +63,27 @@ def _lay_decoys(
     return starts, decoys
 
 
+@inline
+def _companion_penalty(scene: Scene, taken: Array, matched: Array, radius: float, found: Array) -> float:
+    """Where points come in close pairs anyway, matching both of one is a single coincidence."""
+    tried = accompanied = doubled = 0
+    for first in range(0, len(taken), max(1, len(taken) // _STARTS)):
+        if not taken[first]:
+            tried, accompanied = (
+                tried + 1,
+                accompanied + _lands(scene, taken, scene.points[first], radius, first, first, found),
+            )
+    for point in matched:
+        for at in range(find_near(scene, scene.points[point], radius, radius, found)):
+            if taken[found[at]] and found[at] < point:
+                doubled += 1
+                break
+    return doubled * _excess(accompanied, tried * math.pi * radius**2)
+
+
 @kernel
-def structure_penalty(scene: Scene, chosen: Array, noise: float, found: Array) -> float:
-    """The nats to take from the evidence for these matches."""
-    taken, matched, count = np.zeros(len(scene.points), np.bool_), np.empty(len(chosen), np.int64), 0
-    for point in chosen:
-        if point >= 0 and not taken[point]:
-            taken[point], matched[count] = True, point
-            count += 1
-    if count < 3:
-        return 0.0
+def _decoy_penalty(scene: Scene, taken: Array, matched: Array, radius: float, found: Array) -> float:
+    count = len(matched)
     # The base spans the middle half of the figure: long enough to fix a direction, short enough to fit elsewhere.
     near, far = count // 4, count - 1 - count // 4
     origin, span = scene.points[matched[near]], scene.points[matched[far]] - scene.points[matched[near]]
@@ -82,7 +93,7 @@ def structure_penalty(scene: Scene, chosen: Array, noise: float, found: Array) -
             probes[filled] = (scene.points[matched[at]] - origin) / span
             density += math.log(max(scene.densities[matched[at]], 1.0))
             filled += 1
-    radius, hits = _REACH * noise, np.empty((_MOST_DECOYS, filled), np.bool_)
+    hits = np.empty((_MOST_DECOYS, filled), np.bool_)
     starts, decoys = _lay_decoys(scene, taken, abs(span), probes[:filled], radius, found, hits)
     chance = math.pi * radius**2 * math.exp(density / filled)
 
@@ -105,3 +116,17 @@ def structure_penalty(scene: Scene, chosen: Array, noise: float, found: Array) -
     expected = -math.log(1 - min(rate, 0.95))  # The points to a probe that would give that rate.
     excess = max(0.0, math.log(expected / chance))
     return (count - 2) * excess + pair_excess + _DOUBT * min(excess, 1.0)
+
+
+@kernel
+def structure_penalty(scene: Scene, chosen: Array, noise: float, found: Array) -> float:
+    """The nats to take from the evidence for these matches."""
+    taken, matched, count = np.zeros(len(scene.points), np.bool_), np.empty(len(chosen), np.int64), 0
+    for point in chosen:
+        if point >= 0 and not taken[point]:
+            taken[point], matched[count] = True, point
+            count += 1
+    if count < 3:
+        return 0.0
+    paired = _companion_penalty(scene, taken, matched[:count], _REACH * noise, found[0])
+    return max(paired, _decoy_penalty(scene, taken, matched[:count], _REACH * noise, found))

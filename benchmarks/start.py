@@ -1,0 +1,57 @@
+"""Start-up, first with no compiled kernels and then with them. Usage: python benchmarks/start.py
+
+Run it on a display, real or virtual.
+"""
+
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from itertools import pairwise
+
+
+def observe(launched):
+    from PySide6.QtCore import QTimer
+    from PySide6.QtWidgets import QApplication
+
+    from minsum_app.shell import Shell
+    from minsum_app.warm_up import Stage
+
+    application, shell = QApplication([]), Shell()
+    shell.show()
+    canvas, seen, ticks = shell.workspace.canvas, {}, []
+    events = {
+        "window": lambda: True,
+        "outline": lambda: canvas.result,
+        "mask": lambda: canvas.masks,
+        "everything ready": lambda: shell.workspace.stage == Stage.RACING,
+    }
+
+    def tick():
+        ticks.append(time.time())
+        seen.update(
+            {name: ticks[-1] - launched for name, happened in events.items() if name not in seen and happened()}
+        )
+        if len(seen) == len(events):
+            shell.close()
+
+    timer = QTimer(application, interval=5)
+    timer.timeout.connect(tick)
+    timer.start()
+    application.exec()
+    stall = max(later - earlier for earlier, later in pairwise(ticks))
+    print(
+        ", ".join(f"{name} {seconds:.1f} s" for name, seconds in seen.items()), f"; longest stall {stall * 1e3:.0f} ms"
+    )
+
+
+if __name__ == "__main__":
+    if len(sys.argv) > 1:
+        observe(float(sys.argv[1]))
+    else:
+        with tempfile.TemporaryDirectory() as cache:
+            for run in ("first run", "later runs"):
+                print(f"{run}: ", end="", flush=True)
+                environment = os.environ | {"MINSUM_CACHE_DIR": cache}
+                subprocess.run([sys.executable, __file__, str(time.time())], env=environment, check=True)
