@@ -41,7 +41,9 @@ class Solver:
         self._steps = self._steps or self._plan()
         try:
             a, b = self._operands or next(self._steps)
-            self.product, additions = min_sum_product(a, b, self._method, return_additions=True, cancel=self._cancel)
+            self.product, additions = min_sum_product(
+                a, b, self._method, return_additions=True, check=not self._cliques, cancel=self._cancel
+            )
             self.additions += additions
             self._operands = self._steps.send(self.product)
         except StopIteration as finished:

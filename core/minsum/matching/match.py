@@ -17,7 +17,7 @@ from minsum.matching.poses import POSE, Search, new_claims, refine
 from minsum.matching.proposals import KEPT, propose
 from minsum.matching.result import Match
 from minsum.matching.ring import RingProblem
-from minsum.matching.scene import index_scene
+from minsum.matching.scene import FARTHEST, index_scene
 from minsum.msp import METHODS
 from minsum.parallel import run
 
@@ -110,7 +110,10 @@ class _Matcher:
         self._search = Search(
             template, low / self._size / leeway, high / self._size * leeway, bool(elastic), bool(mirror), least_noise
         )
-        self._scene = index_scene((others.distinct - self._origin) / self._unit)
+        scene = (others.distinct - self._origin) / self._unit
+        if abs(scene).max() > FARTHEST:
+            raise InputError("One of the scene's points is absurdly far from the others. Leave it out.")
+        self._scene = index_scene(scene)
         self._claims = new_claims(self._search, self._scene)
 
     def search(self, engine: bool) -> Match:

@@ -15,7 +15,7 @@ from minsum.matching.points import NEIGHBOURS, insert_sorted, square
 
 _CROWDED = 2.0  # A local density up to this many times the usual one is put down to chance.
 _FEW, _CLUMPED = 4, 5.0  # The same for small clumps, among which chance varies more.
-_LIMIT = 1e15
+FARTHEST = 1e15  # Cell numbers must fit in an integer.
 
 
 class Scene(NamedTuple):
@@ -28,7 +28,7 @@ class Scene(NamedTuple):
 
 @inline
 def cell_of(coordinate: float) -> int:
-    return math.floor(min(max(coordinate, -_LIMIT), _LIMIT))
+    return math.floor(min(max(coordinate, -FARTHEST), FARTHEST))
 
 
 @kernel

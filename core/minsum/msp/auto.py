@@ -25,7 +25,9 @@ def multiply(product: Product) -> int:
     width = PANEL_BYTES // b.itemsize
     column = b.shape[1] // (3 * width) * width
     rows, columns = a[:: -(-len(a) // _SAMPLE_ROWS)].copy(), b[:, column : column + width].copy()
-    sample = Product(rows, columns, np.empty((len(rows), columns.shape[1]), a.dtype), None, True, product.cancel)
+    sample = Product(
+        rows, columns, np.empty((len(rows), columns.shape[1]), a.dtype), None, product.findings, product.cancel
+    )
     sampled = pruned.multiply(sample, levels)
     if setup + _STREAMING_COST * sampled / sample.sums * brute_force < brute_force:
         return sampled + pruned.multiply(product, levels)

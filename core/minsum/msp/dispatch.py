@@ -33,6 +33,7 @@ def min_sum_product(
     *,
     return_argmin: Literal[False] = ...,
     return_additions: Literal[False] = ...,
+    check: bool = ...,
     cancel: Cancel | None = ...,
 ) -> Array: ...
 @overload
@@ -43,6 +44,7 @@ def min_sum_product(
     *,
     return_argmin: bool = ...,
     return_additions: bool = ...,
+    check: bool = ...,
     cancel: Cancel | None = ...,
 ) -> tuple[Any, ...]: ...
 def min_sum_product(
@@ -52,6 +54,7 @@ def min_sum_product(
     *,
     return_argmin: bool = False,
     return_additions: bool = False,
+    check: bool = True,
     cancel: Cancel | None = None,
 ) -> Array | tuple[Any, ...]:
     """C[i, k] = min over j of a[i, j] + b[j, k]. Every method in METHODS gives the same bits.
@@ -59,9 +62,10 @@ def min_sum_product(
     Entries are floats or integers, and +inf forbids one. With `return_argmin`, a minimising j for
     each entry follows C in a tuple; with `return_additions`, so does the number of sums formed.
     Raises InputError on NaN, -inf, mismatched shapes and overflow, and Cancelled if `cancel` is set.
+    `check=False` saves a pass over floats that are known to be finite or +inf.
     """
     require_choice("method", method, _ALGORITHMS)
-    product, result_type = prepare(a, b, return_argmin, cancel)
+    product, result_type = prepare(a, b, return_argmin, check, cancel)
     additions = _ALGORITHMS[method](product) if product.c.size else 0
     c = product.c.astype(result_type, copy=False)
     if not return_argmin and not return_additions:

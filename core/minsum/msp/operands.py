@@ -27,8 +27,19 @@ class Product:
     b: Array
     c: Array
     argmin: Array | None
-    shiftable: bool  # Differences of entries cannot overflow, and the type has an infinity.
+    findings: int | None  # Of the survey; None if it has been put off.
     cancel: Cancel | None
+
+    @property
+    def shiftable(self) -> bool:
+        """Whether the type has an infinity, and differences of entries cannot overflow."""
+        return self.c.dtype.kind == "f" and not self.survey() % _NEGATIVE_ZERO
+
+    def survey(self) -> int:
+        if self.findings is None:
+            seconds = 3e-11 * (self.a.nbytes + self.b.nbytes)
+            self.findings = run(_survey, self.a, self.b, seconds=seconds, cancel=self.cancel)
+        return self.findings
 
     @property
     def sums(self) -> int:
@@ -40,7 +51,9 @@ class Product:
         return self.c.dtype.type(np.inf if self.c.dtype.kind == "f" else np.iinfo(np.int64).max)
 
 
-def prepare(a: ArrayLike, b: ArrayLike, want_argmin: bool, cancel: Cancel | None) -> tuple[Product, np.dtype[Any]]:
+def prepare(
+    a: ArrayLike, b: ArrayLike, want_argmin: bool, check: bool, cancel: Cancel | None
+) -> tuple[Product, np.dtype[Any]]:
     """The product to compute, and the type in which the caller expects it."""
     a, b = as_numbers(a, "A"), as_numbers(b, "B")
     if a.ndim != 2 or b.ndim != 2 or a.shape[1] != b.shape[0]:
@@ -59,16 +72,14 @@ def prepare(a: ArrayLike, b: ArrayLike, want_argmin: bool, cancel: Cancel | None
         working_type = _exact_type(a, b, result_type)
     a, b = kernel_form(a, working_type), kernel_form(b, working_type)
 
-    shiftable = working_type.kind == "f"
-    if shiftable:
-        findings = run(_survey, a, b, seconds=3e-11 * (a.nbytes + b.nbytes), cancel=cancel)
-        if findings % _NEGATIVE_ZERO:
-            _require_no_negative_overflow(a, b)
-            shiftable = False
-        if findings >= _NEGATIVE_ZERO:
-            b = b + 0.0  # -0.0 ties with 0.0, and each method would keep whichever it met first.
     argmin = np.zeros(shape, np.int32) if want_argmin else None
-    return Product(a, b, np.empty(shape, working_type), argmin, shiftable, cancel), result_type
+    product = Product(a, b, np.empty(shape, working_type), argmin, None, cancel)
+    if check and working_type.kind == "f" and product.survey():
+        if not product.shiftable:
+            _require_no_negative_overflow(a, b)
+        if product.survey() >= _NEGATIVE_ZERO:
+            product.b = b + 0.0  # -0.0 ties with 0.0, and each method would keep whichever it met first.
+    return product, result_type
 
 
 def _exact_type(a: Array, b: Array, result_type: np.dtype[Any]) -> np.dtype[Any]:

@@ -31,7 +31,7 @@ _TASK_ROWS = 16
 
 
 def applies(product: Product) -> bool:
-    return product.shiftable and _share_off_plateau(product.a) < _MOST_OFF_PLATEAU
+    return product.c.dtype.kind == "f" and _share_off_plateau(product.a) < _MOST_OFF_PLATEAU
 
 
 def multiply(product: Product) -> int:
