@@ -10,6 +10,7 @@ from minsum.arrays import Array
 
 _LEAST_BYTES = 1 << 18  # The allocator reuses smaller blocks by itself.
 _MOST_KEPT_BYTES = 256 << 20
+_MOST_WASTE = 5  # A small array that lives long must not hold on to memory that a large one will need.
 _LINE = 64  # Arrays start on a cache line, so that vector loads straddle none.
 _spares: dict[int, Array] = {}  # Oldest first. Single dictionary operations are atomic, so no lock is needed.
 
@@ -19,7 +20,9 @@ def recycled(shape: tuple[int, ...], dtype: DTypeLike) -> Array:
     size = math.prod(shape) * np.dtype(dtype).itemsize
     if not _LEAST_BYTES <= size <= _MOST_KEPT_BYTES:
         return np.empty(shape, dtype)
-    fitting = sorted((spare.size, key) for key, spare in _spares.copy().items() if spare.size >= size)
+    fitting = sorted(
+        (spare.size, key) for key, spare in _spares.copy().items() if size <= spare.size <= _MOST_WASTE * size
+    )
     memory = _spares.pop(fitting[0][1], None) if fitting else None
     if memory is None:
         # Untouched pages are free, and leave room to grow.

@@ -191,7 +191,7 @@ def _turned_round(match: Match, own: Points, others: Points) -> Match:
 
 
 def _by_ring(matcher: _Matcher, problem: RingProblem, method: str) -> Match:
-    """The ring's labels, made one to one. Distances cannot tell a mirror image or a fold, so a pose is fitted to judge them."""
+    """The ring's labels, made one to one. Distances cannot tell a mirror image, so a fitted pose judges them."""
     solution = solve(problem.model, method, loop="cliques", cancel=matcher.cancel)
     chosen = np.empty(len(matcher.own.given), np.int64)
     chosen[problem.order] = solution.labels
