@@ -80,9 +80,10 @@ def race(
         compile_method(method, model.dtype)
     _Runner(model, "auto", True, cancel, cliques).finish()  # Compiles whatever else this model needs.
 
-    discarding = _Runner(model, "auto", True, cancel, cliques)
-    energy = discarding.finish()
-    discarding.agrees = None
+    discarding = None if cliques else _Runner(model, "auto", True, cancel, cliques)
+    if discarding:
+        discarding.finish()
+        discarding.agrees = None
     runners = [_Runner(model, method, False, cancel, cliques) for method in METHODS]
     naive, products, final = runners[0], 0, False
     while not final:
@@ -93,8 +94,10 @@ def race(
         spent = sum(runner.seconds for runner in runners)
         final = naive.solver.solution is not None or spent * (products + 1) / products > budget
         timings = [runner.timing(naive.seconds) for runner in runners]
-        if final and not cliques:
+        if final and discarding:
             # Past the budget, "auto" goes on alone and untimed, to check the discarding against.
             reference = (naive if naive.solver.solution else runners[-1]).finish()
-            discarding.agrees = math.isclose(energy, reference, rel_tol=16 * np.finfo(model.dtype).eps)
-        yield Standings((*timings, *([] if cliques else [discarding.timing(naive.seconds)])), products, final)
+            discarding.agrees = math.isclose(discarding.finish(), reference, rel_tol=16 * np.finfo(model.dtype).eps)
+        if discarding:
+            timings.append(discarding.timing(naive.seconds))
+        yield Standings(tuple(timings), products, final)

@@ -97,20 +97,20 @@ class _Matcher:
         self, own: Points, others: Points, low: float, high: float, mirror: bool, elastic: bool, cancel: Cancel | None
     ) -> None:
         self.own, self.others, self.cancel = own, others, cancel
-        self._unit, self._origin = spacing(others.distinct), others.distinct[len(others.distinct) // 2]
+        self.unit, self._origin = spacing(others.distinct), others.distinct[len(others.distinct) // 2]
         self._centre, self._size = own.distinct.mean(), math.sqrt(low) * math.sqrt(high)
-        template = (own.distinct - self._centre) * (self._size / self._unit)
+        template = (own.distinct - self._centre) * (self._size / self.unit)
         self._radius = math.sqrt(np.vdot(template, template).real / len(template))
         if not 1e-9 < self._radius < 1e9:
             raise InputError("The template and the scene are of wholly different sizes. Give the scale between them.")
         # Whole-number coordinates coincide by chance, so they are never taken as more exact than rounding left them.
         rounded = len(others.distinct) > 2 * len(template) and (others.distinct == others.distinct.round()).all()
-        least_noise = max(min(0.4 / self._unit, 0.1) if rounded else 0.0, 1e-6 * self._radius)
+        least_noise = max(min(0.4 / self.unit, 0.1) if rounded else 0.0, 1e-6 * self._radius)
         leeway = _ELASTIC_SCALE if elastic else 1.0
         self._search = Search(
             template, low / self._size / leeway, high / self._size * leeway, bool(elastic), bool(mirror), least_noise
         )
-        scene = (others.distinct - self._origin) / self._unit
+        scene = (others.distinct - self._origin) / self.unit
         if abs(scene).max() > FARTHEST:
             raise InputError("One of the scene's points is absurdly far from the others. Leave it out.")
         self._scene = index_scene(scene)
@@ -161,7 +161,7 @@ class _Matcher:
         if evidence >= _ENOUGH_EVIDENCE:
             evidence -= structure_penalty(self._scene, chosen, (xx * yy - xy**2) ** 0.25, self._claims.found)
         turn, skew = (self._size * each for each in ((skew, turn or 1) if mirrored else (turn or 1, skew)))
-        shift = self._origin + self._unit * shift - turn * self._centre - skew * self._centre.conjugate()
+        shift = self._origin + self.unit * shift - turn * self._centre - skew * self._centre.conjugate()
         along_x, along_y = turn + skew, 1j * (turn - skew)
         matrix = np.array(
             [[along_x.real, along_y.real, shift.real], [along_x.imag, along_y.imag, shift.imag], [0, 0, 1]]
@@ -203,5 +203,5 @@ def _by_ring(matcher: _Matcher, problem: RingProblem, method: str) -> Match:
     kept = np.zeros(len(best_first), np.bool_)
     kept[best_first[np.unique(match.indices[best_first], return_index=True)[1]]] = True
     match = replace(match, indices=np.where(kept, match.indices, -1), residuals=np.where(kept, match.residuals, np.nan))
-    agreeing = np.count_nonzero(match.residuals < 0.3 * spacing(matcher.others.distinct))
+    agreeing = np.count_nonzero(match.residuals < 0.3 * matcher.unit)
     return replace(match, found=bool(match.found and 2 * agreeing >= len(chosen)), energy=solution.energy)

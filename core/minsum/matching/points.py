@@ -37,10 +37,6 @@ def as_points(points: ArrayLike, name: str) -> Points:
     return Points(distinct, rows, given)
 
 
-def as_pairs(points: Array) -> Array:
-    return np.stack([points.real, points.imag], axis=-1)
-
-
 @inline
 def square(z: complex) -> float:
     return z.real * z.real + z.imag * z.imag
