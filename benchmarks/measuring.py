@@ -1,7 +1,8 @@
 """What all benchmarks share: timing side by side, the peer product, and reporting against targets."""
 
+import subprocess
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 
 import numpy as np
 import tropical_gemm
@@ -22,6 +23,14 @@ def side_by_side(calls: Mapping[str, Callable[[], object]], seconds: float = 1.0
                 if time.perf_counter() > end:
                     break
     return {name: float(np.median(each)) for name, each in times.items()}
+
+
+def run_command(words: Sequence[object]) -> tuple[float, int]:
+    """Seconds for a whole process, and its peak memory in MB as GNU time reports it."""
+    start = time.perf_counter()
+    command = ["/usr/bin/time", "--format=%M", *map(str, words)]
+    done = subprocess.run(command, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, check=True)
+    return time.perf_counter() - start, int(done.stderr.split()[-1]) >> 10
 
 
 def peer_products(dtype: np.dtype) -> dict[str, Callable[..., object]]:

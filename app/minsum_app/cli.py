@@ -2,6 +2,7 @@
 
 import argparse
 import math
+import os
 import sys
 from collections.abc import Sequence
 from importlib import import_module
@@ -10,6 +11,7 @@ from pathlib import Path
 from minsum.errors import MinSumError
 from minsum.inference import LOOPS
 from minsum.msp import METHODS
+from minsum.text import DECODERS, LANGUAGES, USUAL_NOISE
 
 
 def _commands() -> dict[str, argparse.ArgumentParser]:
@@ -18,7 +20,7 @@ def _commands() -> dict[str, argparse.ArgumentParser]:
     )
     demo.add_argument("--out", type=Path, required=True, metavar="DIR", help="folder for the pictures")
     demo.add_argument("--seconds", type=float, default=5.0, help="time budget for each race (default: 5)")
-    return {"demo": demo, "segment": _segment(), "match": _match()}
+    return {"demo": demo, "segment": _segment(), "match": _match(), "denoise": _denoise(), "train": _train()}
 
 
 def _segment() -> argparse.ArgumentParser:
@@ -58,6 +60,33 @@ def _match() -> argparse.ArgumentParser:
     return parser
 
 
+def _denoise() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser("minsum denoise", description="Mend typing errors and wrong characters in text.")
+    parser.epilog = "languages: " + ", ".join(f"{code} {name}" for code, name in LANGUAGES.items())
+    add = parser.add_argument
+    add("file", type=Path, metavar="FILE", help="plain text, or - for standard input")
+    source = parser.add_mutually_exclusive_group()
+    source.add_argument("--language", default="en", metavar="CODE", help="one of those below (default: en)")
+    source.add_argument("--model", type=Path, metavar="FILE", help="made by `minsum train`")
+    add("--words", type=Path, metavar="FILE", help="words of your own, one a line")
+    add("--noise", type=float, default=USUAL_NOISE, metavar="SHARE", help="of characters wrong (default: %(default)s)")
+    add("--decoder", choices=DECODERS, default="auto", help="auto takes the better one for the language")
+    add("--method", choices=METHODS, default="auto", help="the product, for the skip chain")
+    add("--out", type=Path, metavar="FILE", help="write there, and not to standard output")
+    add("--json", action="store_true", help="write the text and its edits as JSON")
+    return parser
+
+
+def _train() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser("minsum train", description="Learn a model for `denoise` from clean text.")
+    add = parser.add_argument
+    add("files", type=Path, nargs="+", metavar="FILE", help="plain text or Leipzig sentences; - for standard input")
+    add("--out", type=Path, required=True, metavar="MODEL", help="the file to write")
+    add("--words", type=Path, metavar="FILE", help="words of your own to keep in the model, one a line")
+    add("--json", action="store_true", help="print what was learnt as JSON")
+    return parser
+
+
 def _window(commands: dict[str, argparse.ArgumentParser]) -> argparse.ArgumentParser:
     listing = "\n".join(f"  {name:10}{parser.description}" for name, parser in commands.items())
     parser = argparse.ArgumentParser(
@@ -67,7 +96,7 @@ def _window(commands: dict[str, argparse.ArgumentParser]) -> argparse.ArgumentPa
         epilog=f"commands:\n{listing}",
         formatter_class=argparse.RawDescriptionHelpFormatter,
     )
-    parser.add_argument("file", nargs="?", type=Path, metavar="FILE", help="an image, or a file of points, to open")
+    parser.add_argument("file", nargs="?", type=Path, metavar="FILE", help="an image, points or text to open")
     return parser
 
 
@@ -79,6 +108,9 @@ def main(arguments: Sequence[str] | None = None) -> int:
         name, options = "window", _window(commands).parse_args(words)
     try:
         status: int | None = import_module(f"minsum_app.commands.{name}").run(**vars(options))
+    except BrokenPipeError:  # Whoever was reading has seen enough, as `head` does.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 141
     except (MinSumError, OSError) as error:
         print(f"minsum: {error}", file=sys.stderr)
         return 1

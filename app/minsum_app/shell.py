@@ -16,6 +16,7 @@ from minsum_app.widgets import Banner, action, button, frame, label, row
 from minsum_app.workspace import Workspace
 from minsum_app.workspaces.match.view import MatchWorkspace
 from minsum_app.workspaces.segment.view import SegmentWorkspace
+from minsum_app.workspaces.text.view import TextWorkspace
 from minsum_assets import ICON
 
 
@@ -30,7 +31,7 @@ class Shell(QMainWindow):
         self.resize(self.screen().availableSize().boundedTo(QSize(1360, 840)))
 
         self.banner, self.tabs, self._stack = Banner(), QTabBar(drawBase=False), QStackedWidget()
-        self.workspaces: list[Workspace[Any]] = [SegmentWorkspace(), MatchWorkspace()]
+        self.workspaces: list[Workspace[Any]] = [SegmentWorkspace(), MatchWorkspace(), TextWorkspace()]
         for workspace in self.workspaces:
             self.tabs.addTab(workspace.title)
             self._stack.addWidget(workspace)
@@ -67,7 +68,10 @@ class Shell(QMainWindow):
 
     def open(self, path: Path) -> None:
         """In the workspace on screen, unless only another takes such files."""
-        takers = [each for each in (self.workspace, *self.workspaces) if path.suffix.lower() in each.suffixes]
+        # Of the others, the one that lists the suffix earliest.
+        suffix = path.suffix.lower()
+        takers = [each for each in self.workspaces if suffix in each.suffixes]
+        takers.sort(key=lambda each: (each is not self.workspace, each.suffixes.index(suffix)))
         workspace = (takers or [self.workspace])[0]
         self.tabs.setCurrentIndex(self.workspaces.index(workspace))
         with workspace.reporting():
@@ -89,8 +93,8 @@ class Shell(QMainWindow):
             return
         self.loader.close()
         for workspace in self.workspaces:
-            workspace.live.close()
-            workspace.follower.close()
+            for solver in workspace.findChildren(LiveSolver):
+                solver.close()
 
     def _lay_out(self) -> None:
         logo = label()

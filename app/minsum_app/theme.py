@@ -49,6 +49,8 @@ QMenuBar, QToolBar, #header, #footer, #sidebar {{ background: {t.panel}; border:
 #rule {{ background: {t.line}; }}
 #brand {{ font-size: 15px; font-weight: 700; }}
 #heading {{ font-size: 13px; font-weight: 700; }}
+#pane {{ font-size: 16px; border: none; border-top: 1px solid {t.line}; }}
+#pane[readOnly="true"] {{ border-left: 1px solid {t.line}; }}
 #trouble {{ color: {t.bad}; font-weight: 600; }}
 #muted {{ color: {t.muted}; }}
 #banner {{ background: {t.raised}; border-left: 4px solid {t.bad}; }}

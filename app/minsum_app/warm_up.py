@@ -26,7 +26,8 @@ class Stage(IntEnum):
     SOLVING = 1
     FOLLOWING = 2
     MATCHING = 3
-    RACING = 4
+    DENOISING = 4
+    RACING = 5
 
 
 class Progress(NamedTuple):
@@ -57,6 +58,10 @@ def _match(**options: Any) -> None:
     minsum.match_points(scene[:8], scene, **options)
 
 
+def _denoise(decoder: str) -> None:
+    minsum.denoise("Thq quick brown fox", decoder=decoder)
+
+
 # Each step, and what is ready before it.
 _STEPS: list[tuple[Stage, str, Callable[[], object]]] = [
     (Stage.NOTHING, "image filters", lambda: _image().edge_map()),
@@ -69,8 +74,10 @@ _STEPS: list[tuple[Stage, str, Callable[[], object]]] = [
     (Stage.FOLLOWING, "pruning", partial(_product, "auto")),
     (Stage.FOLLOWING, "point matching", partial(_match, elastic=True)),
     (Stage.FOLLOWING, "the ring model", partial(_match, model="ring")),
-    (Stage.MATCHING, "the other loops", partial(_mask, "gemplp", area=0.9)),
-    *((Stage.MATCHING, f"the {method} method", partial(_product, method)) for method in minsum.METHODS[:-1]),
+    (Stage.MATCHING, "word search", partial(_denoise, "words")),
+    (Stage.MATCHING, "the skip chain", partial(_denoise, "skip-chain")),
+    (Stage.DENOISING, "the other loops", partial(_mask, "gemplp", area=0.9)),
+    *((Stage.DENOISING, f"the {method} method", partial(_product, method)) for method in minsum.METHODS[:-1]),
 ]
 
 

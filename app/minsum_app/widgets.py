@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QAction, QKeySequence
-from PySide6.QtWidgets import QFrame, QHBoxLayout, QLabel, QSlider, QToolButton, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QFrame, QHBoxLayout, QLabel, QMenu, QSlider, QToolButton, QVBoxLayout, QWidget
 
 from minsum import MinSumError
 from minsum_app import theme
@@ -67,6 +67,14 @@ def action(
     if icon:
         theme.set_icon(made, icon)
     return made
+
+
+def menu(parent: QWidget, text: str, icon: str, items: Sequence[QAction]) -> QAction:
+    """An action that opens a menu of others."""
+    opener, made = action(parent, text, lambda: None, icon), QMenu(parent)
+    made.addActions(items)
+    opener.setMenu(made)
+    return opener
 
 
 def button(source: QAction) -> QToolButton:

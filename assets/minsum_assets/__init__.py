@@ -40,6 +40,20 @@ class ImageSample:
         return photograph(self.file)
 
 
+@dataclass(frozen=True)
+class Passage:
+    name: str
+    language: str
+    text: str
+    noise: float = 0.0
+
+
+@cache
+def passages() -> tuple[Passage, ...]:
+    with Path(__file__).with_name("passages.toml").open("rb") as file:
+        return tuple(Passage(**passage) for passage in tomllib.load(file)["passage"])
+
+
 @cache
 def image_samples() -> tuple[ImageSample, ...]:
     with Path(__file__).with_name("samples.toml").open("rb") as file:

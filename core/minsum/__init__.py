@@ -27,13 +27,22 @@ if TYPE_CHECKING:
     from minsum.segmentation.result import Segmentation
     from minsum.segmentation.segment import PixelProblem, label_pixels, segment, segment_objects
     from minsum.segmentation.snake import Snake, SnakeProblem, fit_snake
+    from minsum.text import LANGUAGES
+    from minsum.text.denoise import denoise, denoise_stream
+    from minsum.text.model import TextModel
+    from minsum.text.noise import corrupt
+    from minsum.text.result import Denoised, Edit
+    from minsum.text.skip_chain import SkipChainProblem
 
 __all__ = [
+    "LANGUAGES",
     "LOOPS",
     "METHODS",
     "Cancel",
     "Cancelled",
     "Conflict",
+    "Denoised",
+    "Edit",
     "InputError",
     "Match",
     "MinSumError",
@@ -42,9 +51,14 @@ __all__ = [
     "PixelProblem",
     "RingProblem",
     "Segmentation",
+    "SkipChainProblem",
     "Snake",
     "SnakeProblem",
     "Solution",
+    "TextModel",
+    "corrupt",
+    "denoise",
+    "denoise_stream",
     "detect_points",
     "fit_snake",
     "hops",
@@ -79,6 +93,12 @@ _HOMES = {
     "segmentation.priors": ("Conflict",),
     "segmentation.segment": ("PixelProblem", "label_pixels", "segment", "segment_objects"),
     "segmentation.snake": ("Snake", "SnakeProblem", "fit_snake"),
+    "text": ("LANGUAGES",),
+    "text.denoise": ("denoise", "denoise_stream"),
+    "text.model": ("TextModel",),
+    "text.noise": ("corrupt",),
+    "text.result": ("Denoised", "Edit"),
+    "text.skip_chain": ("SkipChainProblem",),
 }
 
 

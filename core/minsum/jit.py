@@ -58,10 +58,13 @@ def source_stamp(file: Path) -> bytes:
     return digest.digest()
 
 
+def cache_folder() -> Path:
+    return Path(os.environ.get("MINSUM_CACHE_DIR") or user_cache_path("minsum", appauthor=False))
+
+
 class _Locator(caching.UserWideCacheLocator):  # type: ignore[misc]
     def get_cache_path(self) -> str:
-        root = os.environ.get("MINSUM_CACHE_DIR") or user_cache_path("minsum", appauthor=False)
-        return str(Path(root, "kernels", self.get_suitable_cache_subpath(self._py_file)))
+        return str(cache_folder() / "kernels" / self.get_suitable_cache_subpath(self._py_file))
 
     def get_source_stamp(self) -> bytes:
         return source_stamp(Path(self._py_file))

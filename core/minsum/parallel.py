@@ -7,11 +7,13 @@ numba's own `parallel=True` is avoided: two callers at once abort the process un
 
 import os
 import threading
-from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextvars import copy_context
 from functools import partial
-from typing import Any
+from itertools import chain, islice
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -20,6 +22,7 @@ from minsum.cancel import Cancel
 from minsum.errors import InputError
 from minsum.tickets import STOP
 
+_Result = TypeVar("_Result")
 _WORTH_SHARING = 150e-6  # Seconds. Waking a helper costs about a third of this.
 _WORTH_WATCHING = 0.2  # Seconds. Longer work leaves the main thread free to notice Ctrl+C.
 
@@ -63,6 +66,22 @@ def run(kernel: Callable[..., int], *args: Any, seconds: float, cancel: Cancel |
         total = _share(kernel, ticket, args, seconds, serial)
     cancel.check()
     return total
+
+
+def in_turn(jobs: Iterable[Callable[[], _Result]], most_threads: int) -> Iterator[_Result]:
+    """Each job's result in order, while the next few are under way. A lone job runs on the caller's thread."""
+    waiting = iter(jobs)
+    first, ahead = list(islice(waiting, 2)), min(_threads, most_threads)
+    if len(first) < 2 or ahead < 2:
+        yield from (job() for job in chain(first, waiting))
+        return
+    with ThreadPoolExecutor(ahead, "minsum-jobs") as workers:
+        started: deque[Future[_Result]] = deque()
+        for job in chain(first, waiting):
+            started.append(workers.submit(copy_context().run, job))
+            if len(started) > ahead:
+                yield started.popleft().result()
+        yield from (each.result() for each in started)
 
 
 def _share(kernel: Callable[..., int], ticket: Array, args: tuple[Any, ...], seconds: float, serial: bool) -> int:

@@ -36,3 +36,14 @@ def replacing(path: Path) -> Iterator[BinaryIO]:
                 draft.unlink(missing_ok=True)
     except OSError as error:
         raise MinSumError(f"Could not save {path}: {error.strerror or error}.") from error
+
+
+@contextmanager
+def reading(path: Path) -> Iterator[None]:
+    """Says why a file could not be read, or its bytes are not text."""
+    try:
+        yield
+    except UnicodeDecodeError as error:
+        raise InputError(f"{path.name} is not UTF-8 text. Save it with the encoding UTF-8, and try again.") from error
+    except OSError as error:
+        raise InputError(f"Could not read {path}: {error.strerror or error}.") from error

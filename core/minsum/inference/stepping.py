@@ -9,6 +9,7 @@ from minsum.inference.cliques import pass_round_ring
 from minsum.inference.elimination import Steps, eliminate, graph_of
 from minsum.inference.model import Model, Solution
 from minsum.inference.ring import as_ring, finish, surviving_states
+from minsum.inference.skip_chain import SkipChain
 from minsum.msp import METHODS
 from minsum.msp.dispatch import min_sum_product
 
@@ -22,7 +23,7 @@ class Solver:
         self.product: Array = np.empty((0, 0))  # The latest.
         self.solution: Solution | None = None
         self._model, self._method, self._cancel = model, method, cancel
-        self._discard = discard and method == "auto"
+        self._discard = discard and (method == "auto" or isinstance(model, SkipChain))
         self._cliques = cliques
         self._steps: Steps | None = None
         self._operands: tuple[Array, Array] | None = None
@@ -30,6 +31,9 @@ class Solver:
     def _plan(self) -> Steps:
         if self._cliques:
             return pass_round_ring(self._model)
+        if self._discard and isinstance(self._model, SkipChain):
+            steps, self.additions = self._model.discard(self._cancel)
+            return steps
         ring = as_ring(self._model) if self._discard else None
         if ring is None:
             return eliminate(graph_of(self._model), self._model.domains * 0)

@@ -7,8 +7,8 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from PySide6.QtGui import QAction, QKeySequence
-from PySide6.QtWidgets import QHBoxLayout, QMenu, QSizePolicy, QWidget
+from PySide6.QtGui import QKeySequence
+from PySide6.QtWidgets import QHBoxLayout, QSizePolicy, QWidget
 
 import minsum
 from minsum.formats import images
@@ -20,7 +20,7 @@ from minsum_app.dialogs import ask_to_open, ask_to_save
 from minsum_app.picture import Picture
 from minsum_app.racing import CHOICES, Report, duration
 from minsum_app.warm_up import Stage
-from minsum_app.widgets import action, column, label, row
+from minsum_app.widgets import action, column, label, menu, row
 from minsum_app.workspace import Work, Workspace
 from minsum_app.workspaces.match import solving
 from minsum_app.workspaces.match.canvas import PointsCanvas
@@ -95,9 +95,9 @@ class MatchWorkspace(Workspace[Document]):
             items = [make("&Open points or an image…", partial(self._choose_file, side), "folder-open-outline")]
             items += [make(f"Detect {kind}", partial(self.detect, side, kind)) for kind in POINT_KINDS]
             items.append(make("&Clear", partial(self._clear, side), "delete-outline"))
-            menus.append(self._menu(make(text, lambda: None, icon), items))
+            menus.append(menu(self, text, icon, items))
         choices = [make(name, partial(self.open_sample, sample)) for name, sample in SAMPLES.items()]
-        menus.append(self._menu(make("S&amples", lambda: None, "image-multiple-outline"), choices))
+        menus.append(menu(self, "S&amples", "image-multiple-outline", choices))
         fit = make("&Fit to window", self._fit, "fit-to-screen-outline", ["Ctrl+F"])
         turns = [
             make(text, partial(self._turn, factor), keys=[key])
@@ -112,7 +112,7 @@ class MatchWorkspace(Workspace[Document]):
             "Export &matches (CSV)…", partial(self._choose_export, ".csv"), keys=[QKeySequence.StandardKey.Save]
         )
         as_json = make("Export matches and t&ransform (JSON)…", partial(self._choose_export, ".json"))
-        self.export = self._menu(make("&Export", lambda: None), [as_csv, as_json])
+        self.export = menu(self, "&Export", "", [as_csv, as_json])
         self.add_tools(*menus)
         self.add_tools(self.undo, self.redo, text=False)
         self.add_tools(fit, text=False)
@@ -121,12 +121,6 @@ class MatchWorkspace(Workspace[Document]):
         for travel in (self.undo, self.redo):
             for canvas in self.canvases.values():
                 travel.triggered.connect(canvas.editor.abandon_drag)
-
-    def _menu(self, opener: QAction, items: list[QAction]) -> QAction:
-        menu = QMenu(self)
-        menu.addActions(items)
-        opener.setMenu(menu)
-        return opener
 
     @property
     def document_name(self) -> str:

@@ -1,0 +1,161 @@
+"""One side's text, with its edits marked."""
+
+from bisect import bisect_left, bisect_right
+from collections.abc import Sequence
+
+import numpy as np
+from PySide6.QtCore import QEvent, QPoint, Qt, Signal
+from PySide6.QtGui import QColor, QKeyEvent, QKeySequence, QMouseEvent, QResizeEvent, QTextCharFormat, QTextCursor
+from PySide6.QtWidgets import QFrame, QPlainTextEdit, QTextEdit
+
+from minsum.arrays import Array
+from minsum.text.result import Edit
+from minsum_app import theme
+from minsum_app.workspaces.text.document import difference
+from minsum_app.workspaces.text.solving import in_utf16
+
+_DOUBTFUL, _SURE = "#e08a1e", 0.8
+
+
+class Pane(QPlainTextEdit):
+    typed = Signal(str, str)  # The text before and after.
+    asked = Signal(int, QPoint)  # About an edit, by its number, and where to answer.
+
+    def __init__(self, name: str, editable: bool) -> None:
+        super().__init__(readOnly=not editable, undoRedoEnabled=False, tabChangesFocus=True)
+        if not editable:
+            self.setTextInteractionFlags(self.textInteractionFlags() | Qt.TextInteractionFlag.TextSelectableByKeyboard)
+        self.setAccessibleName(name)
+        self.setObjectName("pane")
+        self.setFrameShape(QFrame.Shape.NoFrame)
+        self.document().setDocumentMargin(14)
+        self.viewport().setMouseTracking(True)
+        self.text = ""
+        self._edits: Sequence[Edit] = ()
+        self._spans: Array = np.empty((0, 2), np.int64)
+        self._showing = False
+        self.textChanged.connect(self._read)
+        self.verticalScrollBar().valueChanged.connect(self._mark)
+
+    def show_text(self, text: str) -> None:
+        """Replaces only what differs, which keeps the layout, the cursor and the scrolling."""
+        if text != self.text:
+            start, old_end, new_end = difference(self.text, text)
+            cursor, caret = (
+                self._selection(*in_utf16(self.text, np.array([start, old_end])).tolist()),
+                self.textCursor(),
+            )
+            place, self._showing, self.text = caret.position(), True, text
+            cursor.insertText(text[start:new_end])
+            if caret.position() != place and new_end - start > 200:  # Another text altogether.
+                self.moveCursor(QTextCursor.MoveOperation.Start)
+            self._showing = False
+
+    def show_edits(self, edits: Sequence[Edit], spans: Array) -> None:
+        self._edits, self._spans = edits, spans
+        self._mark()
+
+    @property
+    def place(self) -> int:
+        """The cursor's, in characters."""
+        return len(
+            self.text.encode("utf-16-le", "surrogatepass")[: 2 * self.textCursor().position()].decode(
+                "utf-16-le", "replace"
+            )
+        )
+
+    def ask_about_next(self, step: int) -> None:
+        """Go to the next or the previous edit, round the ends, and ask about it."""
+        if len(self._edits):
+            at = int(
+                np.searchsorted(
+                    self._spans[:, 0],
+                    self.textCursor().selectionStart() + (step > 0 and self.textCursor().hasSelection()),
+                )
+            )
+            number = (at - (step < 0)) % len(self._edits)
+            self.setTextCursor(self._selection(*self._spans[number].tolist()))
+            self.asked.emit(number, self.viewport().mapToGlobal(self.cursorRect().bottomLeft()))
+
+    def event(self, event: QEvent) -> bool:
+        standard = QKeySequence.StandardKey
+        overriding = isinstance(event, QKeyEvent) and event.type() == QEvent.Type.ShortcutOverride
+        if (
+            overriding
+            and isinstance(event, QKeyEvent)
+            and (event.matches(standard.Undo) or event.matches(standard.Redo))
+        ):
+            event.ignore()  # The workspace keeps the history.
+            return False
+        return super().event(event)
+
+    def changeEvent(self, event: QEvent) -> None:
+        super().changeEvent(event)
+        if event.type() == QEvent.Type.PaletteChange and "_spans" in vars(self):
+            self._mark()
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        super().resizeEvent(event)
+        self._mark()
+
+    def mouseMoveEvent(self, event: QMouseEvent) -> None:
+        super().mouseMoveEvent(event)
+        over = self.isReadOnly() and self._edit_at(event) is not None
+        self.viewport().setCursor(Qt.CursorShape.PointingHandCursor if over else Qt.CursorShape.IBeamCursor)
+
+    def mouseReleaseEvent(self, event: QMouseEvent) -> None:
+        super().mouseReleaseEvent(event)
+        clicked = event.button() == Qt.MouseButton.LeftButton and not self.textCursor().hasSelection()
+        if clicked and self.isReadOnly() and (number := self._edit_at(event)) is not None:
+            self.asked.emit(number, event.globalPosition().toPoint())
+
+    def _edit_at(self, event: QMouseEvent) -> int | None:
+        cursor = self.cursorForPosition(event.position().toPoint())
+        number = int(np.searchsorted(self._spans[:, 1], cursor.position()))
+        reach = self.fontMetrics().height()
+        near = self.cursorRect(cursor).adjusted(-reach, 0, reach, 0).contains(event.position().toPoint())
+        return number if near and number < len(self._spans) and self._spans[number, 0] <= cursor.position() else None
+
+    def _selection(self, start: int, end: int) -> QTextCursor:
+        cursor = QTextCursor(self.document())
+        cursor.setPosition(start)
+        cursor.setPosition(end, QTextCursor.MoveMode.KeepAnchor)
+        return cursor
+
+    def _read(self) -> None:
+        if not self._showing:
+            # toPlainText would turn no-break spaces into plain ones.
+            before, self.text = self.text, self.document().toRawText().replace("\u2029", "\n")
+            self._spans = self._spans[:0]  # The marks on screen move with the text until the next result.
+            self.typed.emit(before, self.text)
+
+    def _mark(self) -> None:
+        """Only the edits in view, so that a long text costs no more than a short one."""
+        if self._showing or len(self._spans) != len(self._edits):
+            return
+        view = self.viewport().rect()
+        corners = [
+            self.cursorForPosition(each).position()
+            for each in (view.topLeft(), view.topRight(), view.bottomLeft(), view.bottomRight())
+        ]
+        first, last = bisect_left(self._spans[:, 1], min(corners)), bisect_right(self._spans[:, 0], max(corners))
+        kept, doubtful, sure = self._formats()
+        marks = []
+        for edit, span in zip(self._edits[first:last], self._spans[first:last].tolist(), strict=True):
+            mark = QTextEdit.ExtraSelection()
+            mark.cursor = self._selection(*span)
+            mark.format = kept if edit.original == edit.replacement else sure if edit.confidence >= _SURE else doubtful
+            marks.append(mark)
+        self.setExtraSelections(marks)
+
+    def _formats(self) -> list[QTextCharFormat]:
+        colours = theme.current()
+        formats = []
+        for name in (
+            (colours.bar, _DOUBTFUL, colours.accent) if self.isReadOnly() else (colours.bar, *[colours.bad] * 2)
+        ):
+            colour = QColor(name)
+            colour.setAlphaF(0.28 if self.isReadOnly() else 0.16)
+            formats.append(QTextCharFormat())
+            formats[-1].setBackground(colour)
+        return formats

@@ -1,0 +1,118 @@
+"""From a document to its mended text and its race, through the library's public functions."""
+
+from __future__ import annotations
+
+import re
+import time
+from bisect import bisect_left
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import lru_cache
+from pathlib import Path
+
+import numpy as np
+from rapidfuzz.distance import Levenshtein
+
+import minsum
+from minsum.arrays import Array
+from minsum.formats.files import reading
+from minsum.text.result import Edit, edited
+from minsum_app.racing import Report, race_products
+from minsum_app.workspaces.text.document import Document, Options
+
+_SENTENCE = re.compile(r"\w[^.!?。！？\n]*[.!?。！？]?")  # noqa: RUF001
+_LONGEST_RACE = 200  # Characters, as in the paper.
+_RACE_BYTES = 250 << 20  # Without discarding, every character keeps a table over all pairs of letters.
+
+
+@dataclass(frozen=True)
+class Result:
+    document: Document
+    source: str  # The document's text with its added noise.
+    text: str
+    edits: tuple[Edit, ...]  # With the user's rulings; one that keeps the original is still listed.
+    source_spans: Array  # Of each edit, in UTF-16 units as Qt counts.
+    text_spans: Array
+    decoder: str
+    hint: str
+    seconds: float
+    errors: tuple[int, int] | None  # Before and after, where noise was added.
+
+
+def model_for(options: Options) -> minsum.TextModel:
+    if not options.model:
+        return _with_words(minsum.TextModel.of(options.language), options.own_words)
+    with reading(options.model):
+        return _with_words(_loaded(options.model, options.model.stat().st_mtime_ns), options.own_words)
+
+
+@lru_cache(2)
+def _loaded(path: Path, _modified: int) -> minsum.TextModel:
+    return minsum.TextModel.load(path)
+
+
+@lru_cache(2)
+def _with_words(model: minsum.TextModel, words: tuple[str, ...]) -> minsum.TextModel:
+    return model.with_words(words)
+
+
+def solve(document: Document, method: str, cancel: minsum.Cancel | None) -> Iterator[Result]:
+    model, options, source = model_for(document.options), document.options, document.text
+    if document.added_noise:
+        source = minsum.corrupt(source, model, document.added_noise, document.seed)
+    start = time.perf_counter()
+    denoised = minsum.denoise(source, model, options.decoder, method, noise=options.noise, cancel=cancel)
+    seconds, edits = time.perf_counter() - start, _ruled(document, source, denoised.edits)
+    text = edited(source, edits)
+
+    spans = np.array([edit[:2] for edit in edits], np.int64).reshape(-1, 2)
+    lengths = np.array([len(edit.replacement) for edit in edits], np.int64)
+    ends = spans[:, 1] + np.cumsum(lengths - (spans[:, 1] - spans[:, 0]))
+    both = in_utf16(source, spans), in_utf16(text, np.c_[ends - lengths, ends])
+    errors = (_errors(source, document.text), _errors(text, document.text)) if document.added_noise else None
+    yield Result(document, source, text, edits, *both, denoised.decoder, denoised.hint, seconds, errors)
+
+
+def _ruled(document: Document, source: str, proposed: tuple[Edit, ...]) -> tuple[Edit, ...]:
+    edits = list(proposed)
+    for start, end, replacement in document.rulings:
+        first, last = bisect_left(edits, start + 1, key=lambda edit: edit.end), bisect_left(edits, (end,))
+        same = [edit for edit in edits[first:last] if edit.span == (start, end)]
+        offered = (word for edit in same for word in (edit.replacement, *edit.alternatives) if word != replacement)
+        edits[first:last] = [Edit(start, end, source[start:end], replacement, 1.0, tuple(offered))]
+    return tuple(edits)
+
+
+def _errors(text: str, clean: str) -> int:
+    return sum(map(Levenshtein.distance, text.split("\n"), clean.split("\n")))
+
+
+def in_utf16(text: str, places: Array) -> Array:
+    wide = np.flatnonzero(np.frombuffer(text.encode("utf-32-le", "surrogatepass"), np.uint32) > 0xFFFF)
+    return places + np.searchsorted(wide, places)
+
+
+def sentence_at(text: str, place: int) -> str:
+    """The one that the place is in or follows, or else the first."""
+    found = ""
+    for sentence in _SENTENCE.finditer(text, max(0, place - 5000)):
+        if found and sentence.start() > place:
+            break
+        found = sentence[0]
+    return found
+
+
+def race(options: Options, sentence: str, budget: float, cancel: minsum.Cancel | None) -> Iterator[Report]:
+    model = model_for(options)
+    sentence = sentence[: min(_LONGEST_RACE, _RACE_BYTES // model.links.near.nbytes)]
+    start = time.perf_counter()
+    chain = minsum.SkipChainProblem(sentence, model, options.noise).model
+    seconds, problem = time.perf_counter() - start, f"Skip chain of {len(chain)} × {chain.domains[0]:,} states"
+    yield from race_products(chain, problem, seconds, budget, cancel)
+
+
+def summary(result: Result) -> str:
+    changes = sum(edit.original != edit.replacement for edit in result.edits)
+    if not changes:
+        return "Nothing to mend." if result.source.strip() else "Type or paste some text on the left."
+    return f"{changes:,} change{'s' * (changes > 1)}. Click one to see other readings, or to keep the original."

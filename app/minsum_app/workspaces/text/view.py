@@ -1,0 +1,247 @@
+"""The Text workspace: it joins the document, the solver and the widgets."""
+
+import time
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from PySide6.QtCore import QPoint, QSettings, Qt, Signal
+from PySide6.QtGui import QGuiApplication, QKeySequence
+from PySide6.QtWidgets import QHBoxLayout, QInputDialog, QMenu, QWidget
+
+import minsum
+from minsum.formats.files import replacing, require_separate
+from minsum.formats.text import SUFFIXES, read_lines
+from minsum_app.dialogs import ask_to_open, ask_to_save
+from minsum_app.live import LiveSolver
+from minsum_app.racing import Report, duration
+from minsum_app.warm_up import Stage
+from minsum_app.widgets import action, column, label, menu, row
+from minsum_app.workspace import Work, Workspace
+from minsum_app.workspaces.text import solving
+from minsum_app.workspaces.text.controls import Controls
+from minsum_app.workspaces.text.document import Document, Ruling, from_file, from_passage
+from minsum_app.workspaces.text.pane import Pane
+from minsum_assets import Passage, passages
+
+_MODEL_SUFFIX = ".npz"
+_BURST_SECONDS = 1.0  # Keys closer together than this are undone as one.
+
+
+class TextWorkspace(Workspace[Document]):
+    title = "Text"
+    suffixes = (*SUFFIXES, _MODEL_SUFFIX)
+    needs = Stage.DENOISING
+    keys = (("Click a change", "See other readings, keep the original, or add it to your words"),)
+    _read_for_training = Signal(int)
+
+    def __init__(self) -> None:
+        super().__init__(from_passage(passages()[0], tuple(str(QSettings().value("own_words", "")).split())))
+        self.result: solving.Result | None = None
+        self.source, self.output = Pane("Your text", editable=True), Pane("Mended text", editable=False)
+        self.trainer, self.choices_menu = LiveSolver(self), QMenu(self)
+        self._shown, self._burst, self._last_key, self._raced = self.state, object(), 0.0, ""
+        stage = QWidget()
+        sides = QHBoxLayout(stage)
+        sides.setContentsMargins(0, 0, 0, 0)
+        sides.setSpacing(0)
+        for pane in (self.source, self.output):
+            sides.addWidget(column(row(label(pane.accessibleName(), "heading"), None, margins=(14, 6)), pane), 1)
+        stage.setFocusProxy(self.source)
+
+        self.controls = Controls()
+        self.controls.option_changed.connect(partial(self.change, self._with_option))
+        self.controls.noise_changed.connect(partial(self.change, lambda **new: replace(self.state, rulings=(), **new)))
+        self.timing.products.picked.connect(lambda: self.edit(self._with_option(decoder="skip-chain")))
+        self.source.typed.connect(self._typed)
+        self.source.cursorPositionChanged.connect(self._cursor_moved)
+        self.source.verticalScrollBar().valueChanged.connect(self._scroll_along)
+        self.output.asked.connect(self._offer_readings)
+        self.trainer.failed.connect(self.failed)
+        self._read_for_training.connect(self._show_training, Qt.ConnectionType.QueuedConnection)
+        self._add_actions()
+        self.lay_out(stage, [self.controls])
+
+    def _add_actions(self) -> None:
+        make, standard = partial(action, self), QKeySequence.StandardKey
+        opening = make("&Open…", self._choose_file, "folder-open-outline", [standard.Open])
+        examples = [make(each.name, partial(self.open_passage, each)) for each in passages()]
+        samples = menu(self, "S&amples", "text-box-multiple-outline", examples)
+        learning = [
+            make("&My words…", self._edit_own_words),
+            make("&Train a model on a text file…", self._choose_training),
+            make("&Open a trained model…", self._choose_model),
+        ]
+        models = menu(self, "&Words", "book-open-outline", learning)
+        self.copy = make("&Copy", self._copy, "content-copy", ["Ctrl+Shift+C"], "Copy the mended text")
+        self.save = make("&Save text…", self._choose_target, keys=[standard.Save])
+        steps = [
+            make(text, partial(self.output.ask_about_next, step), keys=[key])
+            for text, step, key in (("&Next change", 1, "F8"), ("&Previous change", -1, "Shift+F8"))
+        ]
+        self.add_tools(opening, samples, models)
+        self.add_tools(self.undo, self.redo, text=False)
+        self.add_tools(self.copy)
+        self.add_main_tool(self.save)
+        self.menus = {
+            "&File": [opening, samples, models, self.save],
+            "&Edit": [self.undo, self.redo, self.copy, *steps],
+        }
+
+    @property
+    def document_name(self) -> str:
+        return self.state.name
+
+    def open(self, path: Path) -> None:
+        if path.suffix.lower() == _MODEL_SUFFIX:
+            options = replace(self.state.options, model=path)
+            self.run_errand(lambda _: solving.model_for(options), lambda _: self.edit(self._with_option(model=path)))
+        else:
+            self.edit(from_file(path, self.state.options))
+
+    def open_passage(self, passage: Passage) -> None:
+        self.edit(from_passage(passage, self.state.options.own_words))
+
+    def train(self, text: Path, target: Path) -> None:
+        def learn(cancel: minsum.Cancel) -> Iterator[Path]:
+            require_separate(target, text)
+            progress = self._read_for_training.emit
+            minsum.TextModel.train(read_lines(text), name=target.stem, progress=progress, cancel=cancel).save(target)
+            yield target
+
+        self.trainer.submit(learn, self.open)
+
+    def save_text(self, path: Path) -> None:
+        def write(text: str) -> None:
+            with replacing(path) as file:
+                file.write(text.encode(errors="replace"))
+
+        self._deliver(write, lambda _: self.set_hint(f"Saved {path.name}."))
+
+    def solve_work(self) -> Work:
+        options, before = self.state.options, self.result and self.result.document.options
+        if not before or (before.language, before.model) != (options.language, options.model):
+            self.status.setText("Preparing the language…")
+        return partial(solving.solve, self.state, self.timing.choice.method)
+
+    def race_work(self) -> Callable[[minsum.Cancel], Iterable[Report]] | None:
+        self._raced = solving.sentence_at(self.source.text, self.source.place)
+        return partial(solving.race, self.state.options, self._raced, self.race_seconds) if self._raced else None
+
+    def show_state(self) -> None:
+        before, self._shown = self._shown, self.state
+        self.controls.show_values(self.state)
+        if not self.state.added_noise or not self.result:  # Noise needs the model, so it comes with the result.
+            self.source.show_text(self.state.text)
+        if before.options.own_words != self.state.options.own_words:
+            QSettings().setValue("own_words", " ".join(self.state.options.own_words))
+        if before.name != self.state.name:
+            self.renamed.emit()
+
+    def show_result(self, result: solving.Result) -> None:
+        self.result = result
+        self.choices_menu.close()
+        for pane, text, spans in (
+            (self.source, result.source, result.source_spans),
+            (self.output, result.text, result.text_spans),
+        ):
+            pane.show_text(text)
+            pane.show_edits(result.edits, spans)
+        self._scroll_along()
+        self.controls.score.setText("{:,} errors → {:,}".format(*result.errors) if result.errors else "")
+        self.status.setText(f"{result.decoder}: {duration(result.seconds)}")
+        self.set_hint(result.hint or solving.summary(result), trouble=bool(result.hint))
+
+    def _typed(self, before: str, text: str) -> None:
+        if time.monotonic() - self._last_key > _BURST_SECONDS or abs(len(text) - len(before)) > 1:
+            self._burst = object()
+        self._last_key = time.monotonic()
+        try:
+            self.edit(self.state.typed(before, text), self._burst)
+        except minsum.InputError as too_long:
+            self.source.show_text(before)
+            self.failed.emit(too_long)
+
+    def _cursor_moved(self) -> None:
+        if self.solved and self._raced != solving.sentence_at(self.source.text, self.source.place):
+            self.restart_race()
+
+    def _scroll_along(self) -> None:
+        leader, follower = self.source.verticalScrollBar(), self.output.verticalScrollBar()
+        if not self.output.hasFocus():
+            follower.setValue(round(leader.value() * follower.maximum() / max(leader.maximum(), 1)))
+
+    def _offer_readings(self, number: int, where: QPoint) -> None:
+        if not self.result or self.result.document != self.state:
+            return
+        edit, popup = self.result.edits[number], self.choices_menu
+
+        def add(text: str, state: Document, current: bool = False) -> None:
+            item = popup.addAction(text.replace("&", "&&"), lambda: self.edit(state))
+            item.setCheckable(current)
+            item.setChecked(current)
+
+        popup.clear()
+        for word in dict.fromkeys((edit.replacement, *edit.alternatives, edit.original)):
+            text = f"Keep “{word}”" if word == edit.original else word.replace(" ", "␣") if word.isspace() else word
+            sure = f"\t{edit.confidence:.0%}" if word == edit.replacement and edit.confidence < 1 else ""
+            add(text + sure, self.state.ruled(Ruling(edit.start, edit.end, word)), word == edit.replacement)
+        if len(edit.original.split()) == 1 < len(edit.original):
+            popup.addSeparator()
+            words = (*self.state.options.own_words, edit.original)
+            add(f"Add “{edit.original}” to my words", self._with_option(own_words=words))
+        popup.popup(where)
+        popup.setActiveAction(popup.actions()[0])
+
+    def _with_option(self, **change: Any) -> Document:
+        if "language" in change:
+            change["model"] = None
+        # Another language's noise is other text, to which the rulings no longer apply.
+        rulings = () if self.state.added_noise and "model" in change else self.state.rulings
+        return replace(self.state, options=replace(self.state.options, **change), rulings=rulings)
+
+    def _deliver(self, work: Callable[[str], object], done: Callable[[Any], None]) -> None:
+        """With the answer to the document as it is now, even if that is not yet on screen."""
+        document = self.state
+        self.run_errand(
+            lambda cancel: work(document.with_line_ends(next(solving.solve(document, "auto", cancel)).text)), done
+        )
+
+    def _copy(self) -> None:
+        def copy(text: str) -> None:
+            QGuiApplication.clipboard().setText(text)
+            self.set_hint("Copied the mended text.")
+
+        self._deliver(str, copy)
+
+    def _show_training(self, read: int) -> None:
+        self.set_hint(f"Training: read {read:,} characters…")
+
+    def _edit_own_words(self) -> None:
+        words, question = "\n".join(self.state.options.own_words), "These are never changed. One a line:"
+        text, accepted = QInputDialog.getMultiLineText(self, "My words", question, words)
+        if accepted:
+            self.edit(self._with_option(own_words=tuple(dict.fromkeys(text.split()))))
+
+    def _choose_file(self) -> None:
+        if path := ask_to_open(self, "Open text", "Text", SUFFIXES, self.state.path):
+            with self.reporting():
+                self.open(path)
+
+    def _choose_model(self) -> None:
+        if path := ask_to_open(self, "Open a model", "Models", [_MODEL_SUFFIX], self.state.options.model):
+            self.open(path)
+
+    def _choose_training(self) -> None:
+        text = ask_to_open(self, "Clean text to learn from", "Text", SUFFIXES, self.state.path)
+        if text and (target := ask_to_save(self, "Save the model", text.with_suffix(_MODEL_SUFFIX))):
+            self.train(text, target)
+
+    def _choose_target(self) -> None:
+        source = self.state.path or Path("text.txt")
+        if path := ask_to_save(
+            self, "Save the mended text", source.with_name(f"{source.stem}-mended{source.suffix or '.txt'}")
+        ):
+            self.save_text(path)

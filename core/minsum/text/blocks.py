@@ -1,0 +1,26 @@
+"""Cuts text into blocks of bounded size, at the same places however it arrives."""
+
+import re
+from collections.abc import Iterable, Iterator
+
+BLOCK = 1 << 17
+_BOUNDARIES = re.compile(r"\n|\r(?!\n)"), re.compile(r"\s"), re.compile(r"\W")
+
+
+def blocks(pieces: Iterable[str]) -> Iterator[str]:
+    """Each ends at the first line end after BLOCK characters or, failing one in as many again, between words."""
+    waiting: list[str] = []
+    size = 0
+    for piece in pieces:
+        waiting.append(piece)
+        size += len(piece)
+        if size > 2 * BLOCK:
+            text, start = "".join(waiting), 0
+            while len(text) - start > 2 * BLOCK:
+                found = (each.search(text, start + BLOCK, start + 2 * BLOCK) for each in _BOUNDARIES)
+                end = next((each.end() for each in found if each), start + 2 * BLOCK)
+                yield text[start:end]
+                start = end
+            waiting, size = [text[start:]], len(text) - start
+    if size:
+        yield "".join(waiting)

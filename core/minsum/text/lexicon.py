@@ -1,0 +1,197 @@
+"""A language's words as a trie that knows the cheapest word under each node, and what pairs of words cost."""
+
+import math
+from collections.abc import Collection, Mapping
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import DTypeLike
+
+from minsum.arrays import Array
+from minsum.jit import index64, inline
+from minsum.text.alphabet import APOSTROPHE, BREAK, FIRST_LETTER, SYMBOL_BITS, Alphabet, second_of, symbol_of
+from minsum.text.spelling import fit_spelling
+from minsum.text.table import ENTRY, look_up, table_of
+
+LONGEST_WORD = 48
+NO_WORD = -1
+# A node's children lie side by side, cheapest first. `onward` has a bit for each of their symbols, modulo 32, which
+# spares most dead ends a trip to memory.
+NODE = np.dtype(
+    [("symbol", "<u2"), ("children", "<u2"), ("onward", "<u4"), ("first", "<i4"), ("word", "<i4"), ("least", "<f4")]
+)
+# `doubt` is added if the word has no capital, and `pairing` is minus the log of how many pairs it should begin or end.
+WORD = np.dtype([("cost", "<f4"), ("doubt", "<f4"), ("pairing", "<f4")])
+
+_SPELLING_WORDS = 200_000
+_UNLISTED = 2.5
+_OWN_WORD = 10.0
+_UNSEEN_PAIR = 0.5  # How much rarer than by chance two rare words are, if they were never seen together.
+_UNSEEN_COUNT = 0.3  # What to expect of a pair that was not counted, against the least count.
+_PAIR_WEIGHT = 0.8
+
+
+class Pairs(NamedTuple):
+    """How often `names[first]` came just before `names[second]`."""
+
+    names: list[str]
+    first: Array
+    second: Array
+    counts: Array
+    total: float  # How many words the counted text had.
+
+
+NO_PAIRS = Pairs([], np.arange(0), np.arange(0), np.arange(0), 1)
+
+
+class Lexicon(NamedTuple):
+    nodes: Array
+    roots: Array  # The language's trie, then that of the user's own words.
+    words: Array
+    pairs: Array
+    spelling: Array
+    near_keys: Array
+    unknown: Array  # One number: the cost of a word's being in no list.
+
+
+def build_lexicon(
+    alphabet: Alphabet,
+    language: str,
+    shares: Mapping[str, float],
+    unknown_share: float,
+    pairs: Pairs,
+    listed: Collection[str] = (),
+) -> Lexicon:
+    """`shares` are of folded words. If a dictionary is `listed`, other words may be common misspellings."""
+    names = _spellable(alphabet, sorted(shares, key=shares.__getitem__, reverse=True))
+    words = np.zeros(len(names), WORD)
+    words["cost"], words["pairing"] = -np.log([shares[name] for name in names]), np.inf
+    if listed:
+        words["doubt"] = [_UNLISTED * (name.removesuffix("'s") not in listed) for name in names]
+    pair_table = _pair_table(names, words, pairs)
+    spelling = fit_spelling(*alphabet.spell(names[:: 1 + len(names) // _SPELLING_WORDS]))
+    nodes, unknown = _trie(*alphabet.spell(names), words["cost"]), np.array([-math.log(unknown_share)])
+    return Lexicon(nodes, np.zeros(1, np.int64), words, pair_table, spelling, alphabet.key_table(language), unknown)
+
+
+def restored_lexicon(arrays: Mapping[str, Array], symbols: int) -> Lexicon:
+    """Raises ValueError or TypeError unless every index in it is safe to follow."""
+    types: tuple[DTypeLike, ...] = NODE, np.int64, WORD, ENTRY, ENTRY, np.bool_, np.float64
+    given = zip(Lexicon._fields, types, strict=True)
+    lexicon = Lexicon(*(arrays[name].astype(kind, "C", "no", copy=False).view(kind) for name, kind in given))
+    nodes, tables = lexicon.nodes, (lexicon.pairs, lexicon.spelling)
+    sound = (
+        [each.ndim for each in lexicon] == [1, 1, 1, 1, 1, 2, 1]
+        and lexicon.roots.tolist() == [0]
+        and len(lexicon.unknown) == 1
+        and len(set(lexicon.near_keys.shape)) == 1
+        and 0 <= nodes["first"].min() <= (nodes["first"] + nodes["children"].astype(np.int64)).max() <= len(nodes)
+        and NO_WORD <= nodes["word"].min() <= nodes["word"].max() < len(lexicon.words)
+        and nodes["symbol"].max() < symbols
+        and not any(table["key"].all() for table in tables)  # A search ends at an empty place.
+    )
+    if not sound:
+        raise ValueError("The lexicon's arrays do not fit together.")
+    return lexicon
+
+
+def with_own_words(lexicon: Lexicon, alphabet: Alphabet, folded: list[str]) -> Lexicon:
+    names = _spellable(alphabet, sorted(set(folded)))
+    words = np.array([(_OWN_WORD, 0, np.inf)] * len(names), WORD)
+    nodes = _trie(*alphabet.spell(names), words["cost"])
+    nodes["first"] += len(lexicon.nodes)
+    nodes["word"][nodes["word"] != NO_WORD] += len(lexicon.words)
+    return lexicon._replace(
+        nodes=np.concatenate([lexicon.nodes, nodes]),
+        roots=np.append(lexicon.roots, len(lexicon.nodes)),
+        words=np.concatenate([lexicon.words, words]),
+    )
+
+
+def _spellable(alphabet: Alphabet, names: list[str]) -> list[str]:
+    names = [name for name in names if 0 < len(name) <= LONGEST_WORD and name.isprintable() and name[0] != "'"]
+    symbols, starts = alphabet.spell(names)
+    strange = np.flatnonzero((symbols < FIRST_LETTER) & (symbols != APOSTROPHE) & (symbols != BREAK))
+    dropped = set((np.searchsorted(starts, strange, "right") - 1).tolist())
+    return [name for at, name in enumerate(names) if at not in dropped and name[-1] != "'"]
+
+
+def _trie(symbols: Array, starts: Array, costs: Array) -> Array:
+    """Built a level at a time, from words in order of cost."""
+    levels = [np.array([(0, 0, 0, 0, NO_WORD, costs.min(initial=np.inf))], NODE)]
+    words, parents, made = np.arange(len(costs)), np.zeros(len(costs), np.int64), 1
+    while len(words):
+        places = starts[words] + len(levels) - 1
+        keys, cheapest, node = np.unique(parents << SYMBOL_BITS | symbols[places], True, True)
+        order = np.lexsort((cheapest, keys >> SYMBOL_BITS))
+        node, level = np.argsort(order)[node], np.zeros(len(keys), NODE)
+        level["symbol"], level["least"] = symbols[places[cheapest[order]]], costs[words[cheapest[order]]]
+        children = np.bincount(keys >> SYMBOL_BITS, minlength=len(levels[-1]))
+        levels[-1]["children"], levels[-1]["first"] = children, made + children.cumsum() - children
+        np.bitwise_or.at(levels[-1]["onward"], keys >> SYMBOL_BITS, (1 << (keys & 31)).astype(np.uint32))
+        ends = symbols[places + 1] == BREAK
+        level["word"] = NO_WORD
+        level["word"][node[ends][::-1]] = words[ends][::-1]
+        words, parents, made = words[~ends], node[~ends], made + len(level)
+        levels.append(level)
+    return np.concatenate(levels)
+
+
+def _pair_table(names: list[str], words: Array, pairs: Pairs) -> Array:
+    """Each counted pair's cost, as minus the log of how much commoner it is than by chance. Fills in `pairing`."""
+    number = dict(zip(names, range(len(names)), strict=True)) if pairs.names else {}
+    renumbered = np.array([number.get(name, NO_WORD) for name in pairs.names], np.int64)
+    rows = np.stack([renumbered[pairs.first], renumbered[pairs.second], pairs.counts])
+    first, second, counts = rows[:, rows.min(axis=0) != NO_WORD]
+    least, costs = counts.min(initial=1 << 62), words["cost"].astype(np.float64)
+    paired = np.union1d(first, second)
+    words["pairing"][paired] = costs[paired] - math.log(pairs.total / (_UNSEEN_COUNT * least)) / 2
+    by_chance = pairs.total * np.exp(-costs[first] - costs[second])
+    ratios = (counts - least / 2) / by_chance + 1 / (1 / _UNSEEN_PAIR + by_chance / (_UNSEEN_COUNT * least))
+    return table_of((first + 1) << 32 | second, -_PAIR_WEIGHT * np.log(ratios))
+
+
+@inline
+def pair_cost(lexicon: Lexicon, first: int, second: int) -> float:
+    """What `second` costs after `first`, beyond its own cost."""
+    if len(lexicon.pairs) == 1:
+        return 0.0
+    surprise = 0.0
+    if first != NO_WORD and second != NO_WORD:
+        pairing = lexicon.words[first].pairing + lexicon.words[second].pairing
+        if pairing < np.inf:
+            counted = look_up(lexicon.pairs, (first + 1) << 32 | second, np.inf)
+            if counted < np.inf:
+                return counted
+            surprise = math.exp(-pairing)
+    return _PAIR_WEIGHT * math.log(1 / _UNSEEN_PAIR + surprise)
+
+
+@inline
+def may_lead_on(nodes: Array, node: int, code: int) -> bool:
+    return bool(nodes[index64(node)].onward >> (code & 31) & 1)
+
+
+@inline
+def _child(nodes: Array, node: int, symbol: int) -> int:
+    if not may_lead_on(nodes, node, symbol):
+        return -1
+    for child in range(nodes[node].first, nodes[node].first + nodes[node].children):
+        if nodes[index64(child)].symbol == symbol:
+            return child
+    return -1
+
+
+@inline
+def follow(nodes: Array, node: int, code: int) -> int:
+    """The node that a character leads to, or -1."""
+    node = _child(nodes, node, symbol_of(code))
+    return _child(nodes, node, second_of(code)) if second_of(code) and node >= 0 else node
+
+
+@inline
+def follow_all(nodes: Array, node: int, codes: Array, start: int, end: int) -> int:
+    for at in range(start, end):
+        if node >= 0:
+            node = follow(nodes, node, codes[at])
+    return node
