@@ -34,4 +34,6 @@ if __name__ == "__main__":
     shell.tabs.setCurrentIndex(1)
     shell.workspace.edit(star_pattern())
     capture(shell, "match", theme.DARK)
+    shell.tabs.setCurrentIndex(2)
+    capture(shell, "text", theme.LIGHT)
     shell.close()

@@ -74,9 +74,8 @@ def race_products(
             scope = f"Racing: all have run {first}{rest}."
         lines = []
         for choice, timing in zip(CHOICES, standings.timings, strict=False):
-            speedup = f"{timing.speedup:,.0f}×" if timing.speedup >= 10 else f"{timing.speedup:.1f}×"
             at_least = ">" if timing.whole and not standings.whole else ""
-            cells = duration(timing.seconds), _count(timing.additions), at_least + speedup
+            cells = duration(timing.seconds), _count(timing.additions), at_least + _times(timing.speedup)
             lines.append(Line(choice.label, timing.seconds, cells, timing.agrees))
         heading = f"{problem}. Building costs: {duration(build_seconds)}."
         yield Report(heading, scope, PRODUCT_COLUMNS, tuple(lines), standings.final)
@@ -117,6 +116,10 @@ def race_loops(rounds: Callable[[str], Iterable[Round]], problem: str, budget: f
 def duration(seconds: float) -> str:
     value, unit = (seconds, "s") if seconds >= 0.9995 else (seconds * 1e3, "ms")
     return f"{value:.{0 if value >= 99.95 else 1 if value >= 9.995 else 2}f} {unit}"
+
+
+def _times(ratio: float) -> str:
+    return f"{int(ratio / 1000)}k×" if ratio >= 1000 else f"{ratio:.{0 if ratio >= 10 else 1}f}×"
 
 
 def _count(number: float) -> str:

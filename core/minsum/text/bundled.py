@@ -13,12 +13,13 @@ from minsum.text import LANGUAGES
 from minsum.text.alphabet import Alphabet
 from minsum.text.cache import Contents, cached
 from minsum.text.characters import CharacterCounts
-from minsum.text.lexicon import NO_PAIRS, Pairs, build_lexicon
+from minsum.text.lexicon import LEAST_UNKNOWN_SHARE, NO_PAIRS, Pairs, build_lexicon
 from minsum.text.model import TextModel
 
 # These lists hold parts of words, so they give no lexicon. With each: how often a space follows such a part.
 _WITHOUT_WORDS = {"ja": 0.0, "ko": 0.45, "zh": 0.0}
 _LIST_TOTAL = 0.99  # What wordfreq's shares would add up to if no word were cut off.
+_THIN_LISTS = {"bn": 0.02, "ca": 0.02}  # These lack more of the language than their totals admit.
 _PAIRED_SHARE = 0.77  # Of all the pairs in the counted text, about this many are on symspellpy's list.
 _IMAGINED_WORDS = 600_000
 _IMAGINED_MARKS = {",": 0.06, ".": 0.05, ".\n": 0.01, '"': 0.01, "(": 0.005, ")": 0.005}
@@ -46,7 +47,7 @@ def _build(language: str) -> Contents:
     characters = CharacterCounts()
     characters.add(_imagined_text(shares, _WITHOUT_WORDS.get(language, 1.0)))
     pairs, listed = _english() if language == "en" else (NO_PAIRS, ())
-    unknown = max(_LIST_TOTAL - sum(shares.values()), 0.001)
+    unknown = max(_LIST_TOTAL - sum(shares.values()), _THIN_LISTS.get(language, LEAST_UNKNOWN_SHARE))
     lexicon = build_lexicon(alphabet, language, {} if language in _WITHOUT_WORDS else shares, unknown, pairs, listed)
     variants = _traditional(alphabet.letters, simplified)
     return TextModel(LANGUAGES[language], language, alphabet, lexicon, characters.fit(alphabet), variants).contents()

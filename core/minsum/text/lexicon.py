@@ -15,6 +15,7 @@ from minsum.text.table import ENTRY, look_up, table_of
 
 LONGEST_WORD = 48
 NO_WORD = -1
+LEAST_UNKNOWN_SHARE = 0.004  # Of running text, even for the longest lists.
 # A node's children lie side by side, cheapest first. `onward` has a bit for each of their symbols, modulo 32, which
 # spares most dead ends a trip to memory.
 NODE = np.dtype(
@@ -25,6 +26,7 @@ WORD = np.dtype([("cost", "<f4"), ("doubt", "<f4"), ("pairing", "<f4")])
 
 _SPELLING_WORDS = 200_000
 _UNLISTED = 2.5
+_COMPOUND_SAMPLE, _LINK_WEIGHT, _DEAREST_LINK = 20_000, 2.0, 5.0
 _OWN_WORD = 10.0
 _UNSEEN_PAIR = 0.5  # How much rarer than by chance two rare words are, if they were never seen together.
 _UNSEEN_COUNT = 0.3  # What to expect of a pair that was not counted, against the least count.
@@ -51,6 +53,7 @@ class Lexicon(NamedTuple):
     pairs: Array
     spelling: Array
     near_keys: Array
+    linking: Array  # What each symbol costs between the parts of a compound, as the s of Arbeitszeit.
     unknown: Array  # One number: the cost of a word's being in no list.
 
 
@@ -71,19 +74,20 @@ def build_lexicon(
     pair_table = _pair_table(names, words, pairs)
     spelling = fit_spelling(*alphabet.spell(names[:: 1 + len(names) // _SPELLING_WORDS]))
     nodes, unknown = _trie(*alphabet.spell(names), words["cost"]), np.array([-math.log(unknown_share)])
-    return Lexicon(nodes, np.zeros(1, np.int64), words, pair_table, spelling, alphabet.key_table(language), unknown)
+    keys, linking = alphabet.key_table(language), _linking_costs(alphabet, names)
+    return Lexicon(nodes, np.zeros(1, np.int64), words, pair_table, spelling, keys, linking, unknown)
 
 
 def restored_lexicon(arrays: Mapping[str, Array], symbols: int) -> Lexicon:
     """Raises ValueError or TypeError unless every index in it is safe to follow."""
-    types: tuple[DTypeLike, ...] = NODE, np.int64, WORD, ENTRY, ENTRY, np.bool_, np.float64
+    types: tuple[DTypeLike, ...] = NODE, np.int64, WORD, ENTRY, ENTRY, np.bool_, np.float64, np.float64
     given = zip(Lexicon._fields, types, strict=True)
     lexicon = Lexicon(*(arrays[name].astype(kind, "C", "no", copy=False).view(kind) for name, kind in given))
     nodes, tables = lexicon.nodes, (lexicon.pairs, lexicon.spelling)
     sound = (
-        [each.ndim for each in lexicon] == [1, 1, 1, 1, 1, 2, 1]
+        [each.ndim for each in lexicon] == [1, 1, 1, 1, 1, 2, 1, 1]
         and lexicon.roots.tolist() == [0]
-        and len(lexicon.unknown) == 1
+        and (len(lexicon.linking), len(lexicon.unknown)) == (symbols, 1)
         and len(set(lexicon.near_keys.shape)) == 1
         and 0 <= nodes["first"].min() <= (nodes["first"] + nodes["children"].astype(np.int64)).max() <= len(nodes)
         and NO_WORD <= nodes["word"].min() <= nodes["word"].max() < len(lexicon.words)
@@ -114,6 +118,18 @@ def _spellable(alphabet: Alphabet, names: list[str]) -> list[str]:
     strange = np.flatnonzero((symbols < FIRST_LETTER) & (symbols != APOSTROPHE) & (symbols != BREAK))
     dropped = set((np.searchsorted(starts, strange, "right") - 1).tolist())
     return [name for at, name in enumerate(names) if at not in dropped and name[-1] != "'"]
+
+
+def _linking_costs(alphabet: Alphabet, names: list[str]) -> Array:
+    """From the long words that are two common ones, with or without a letter between."""
+    common, direct, letters = set(names[: len(names) // 8]), 1, []
+    for name in names[:: 1 + len(names) // _COMPOUND_SAMPLE]:
+        cuts = [cut for cut in range(4, len(name) - 4) if name[:cut] in common]
+        direct += any(name[cut:] in common for cut in cuts)
+        letters += {name[cut] for cut in cuts if name[cut + 1 :] in common}
+    counts = np.bincount(alphabet.symbols("".join(letters)), minlength=len(alphabet)) + 1e-9
+    costs: Array = np.clip(-_LINK_WEIGHT * np.log(counts / direct) - 1, 0, _DEAREST_LINK)
+    return costs
 
 
 def _trie(symbols: Array, starts: Array, costs: Array) -> Array:

@@ -26,9 +26,9 @@ _SAME_WORD = -2  # In place of a reading's last word: the next one continues it 
 
 _FURTHER_CHANGE = 1.5
 _INNER_CAPITAL = 5.75
-_SPLIT_NAME, _RARE_NAME = 2.0, 12.0
+_RARE_NAME, _SPLIT_NAME = 12.0, 2.0
 _AFTER_COMMA = 3.0  # A comma is nearly always followed by a space.
-_CHEAPEST_PART, _LINKING_LETTER = 9.0, 4.75  # Of a compound, which the commonest words do not form.
+_CHEAPEST_PART = 9.0  # Of a compound, which the commonest words do not form.
 
 # What keeps the search short.
 _MARGIN_WITH_PAIRS, _MARGIN, _TIGHTER_FOR_MORE_SLIPS = 5.0, 3.0, 2.5
@@ -89,7 +89,7 @@ def _open_next(
         if at - start >= 3 and token.end - at >= 4:
             joined = cost + max(own, _CHEAPEST_PART) + lexicon.unknown[0]
             _offer(openings, place, script, first, _SAME_WORD, joined)
-            _offer(openings, place + 1, script, first, _SAME_WORD, joined + _LINKING_LETTER)
+            _offer(openings, place + 1, script, first, _SAME_WORD, joined + lexicon.linking[symbol_of(codes[at])])
         if change_count(script) < MOST_CHANGES:
             cost += own + token.surcharge + _SPLIT_NAME * (is_capital(codes[start]) and own > _RARE_NAME)
             _offer(openings, place, extended(script, INSERT, place, SPACE), first, word, cost + MISSED_SPACE)

@@ -16,7 +16,7 @@ _RARE_SLOPE = 0.2  # A list's rarest entries are often misspellings, and so rare
 _CHEAPEST_NAME = 8.0
 _NEW_ENDING = 3.0
 _NAME_SPELLING, _NAME_BONUS = 0.9, 1.0  # Names come from all languages, and are missing from lists more often.
-_IN_OPENER, _IN_NAME, _IN_ACRONYM = 0.5, 1.0, 3.75  # Added to each change.
+_IN_OPENER, _IN_NAME, _IN_ACRONYM = 0.5, 0.75, 6.0  # Added to each change.
 
 
 class Token(NamedTuple):

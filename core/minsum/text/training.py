@@ -17,13 +17,12 @@ from minsum.text.alphabet import Alphabet, lower_case
 from minsum.text.blocks import blocks
 from minsum.text.characters import CharacterCounts
 from minsum.text.identify import likeliest_language
-from minsum.text.lexicon import Lexicon, Pairs, build_lexicon
+from minsum.text.lexicon import LEAST_UNKNOWN_SHARE, Lexicon, Pairs, build_lexicon
 from minsum.text.tally import PairTally
 
 MOST_CHARACTERS = 1_000_000_000
 _SENTENCE_NUMBER = re.compile(r"^\d+\t", re.MULTILINE)  # As the Leipzig corpora have.
 _WORD_OR_GAP = regex.compile(r"[\p{L}\p{M}]+(?:'[\p{L}\p{M}]+)*|[^ ]")
-_LEAST_UNKNOWN_SHARE = 0.002
 
 
 def _ended(lines: Iterable[str]) -> Iterator[str]:
@@ -58,7 +57,7 @@ def learn(
     total = max(seen.sum(), 1)
     # Good and Turing: the words seen once tell how much of other text will be new.
     shares = {name: (times - 0.5) / total for name, times in zip(names, seen.tolist(), strict=True) if times}
-    unknown = max(np.count_nonzero(seen == 1) / total, _LEAST_UNKNOWN_SHARE)
+    unknown = max(np.count_nonzero(seen == 1) / total, LEAST_UNKNOWN_SHARE)
     cancel.check()
     lexicon = build_lexicon(alphabet, language, shares, unknown, Pairs(names, first, second, counts, total))
     return alphabet, language, lexicon, characters.fit(alphabet)

@@ -11,10 +11,12 @@ from minsum.cancel import Cancel
 from minsum.parallel import run
 from minsum.text import USUAL_NOISE
 from minsum.text.lattice import CHOICE, Room, decode, new_room
+from minsum.text.lexicon import LEAST_UNKNOWN_SHARE
 from minsum.text.model import TextModel
 from minsum.text.result import Edit
 from minsum.text.scripts import mended
 
+_CAUTION, _MOST_CAUTION = 4.0, 4.5
 _kept = threading.local()
 
 
@@ -28,8 +30,13 @@ def _room(model: TextModel) -> Room:
     return room
 
 
+def _caution(model: TextModel) -> float:
+    """The more words a list lacks, the more of what looks wrong is right."""
+    return min(_MOST_CAUTION, -_CAUTION * float(model.lexicon.unknown[0] + math.log(LEAST_UNKNOWN_SHARE)))
+
+
 def word_edits(text: str, guarded: Array, model: TextModel, noise: float, cancel: Cancel | None) -> list[Edit]:
-    choices, surcharge = np.empty(3 * len(text) + 8, CHOICE), math.log(USUAL_NOISE / noise)
+    choices, surcharge = np.empty(3 * len(text) + 8, CHOICE), math.log(USUAL_NOISE / noise) + _caution(model)
     arguments = model.lexicon, model.symbols.encode(text), guarded, surcharge, _room(model), choices
     count = run(decode, *arguments, seconds=0, cancel=cancel, serial=True)
     characters = model.symbols.characters

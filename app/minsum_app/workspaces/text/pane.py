@@ -27,6 +27,9 @@ class Pane(QPlainTextEdit):
             self.setTextInteractionFlags(self.textInteractionFlags() | Qt.TextInteractionFlag.TextSelectableByKeyboard)
         self.setAccessibleName(name)
         self.setObjectName("pane")
+        font = self.font()
+        font.setKerning(False)  # Each key lays a whole paragraph out again.
+        self.setFont(font)
         self.setFrameShape(QFrame.Shape.NoFrame)
         self.document().setDocumentMargin(14)
         self.viewport().setMouseTracking(True)
@@ -35,7 +38,8 @@ class Pane(QPlainTextEdit):
         self._spans: Array = np.empty((0, 2), np.int64)
         self._showing = False
         self.textChanged.connect(self._read)
-        self.verticalScrollBar().valueChanged.connect(self._mark)
+        # Queued, since Qt moves the scroll bar in the middle of laying text out, and must not be asked for more then.
+        self.verticalScrollBar().valueChanged.connect(self._mark, Qt.ConnectionType.QueuedConnection)
 
     def show_text(self, text: str) -> None:
         """Replaces only what differs, which keeps the layout, the cursor and the scrolling."""
@@ -53,6 +57,7 @@ class Pane(QPlainTextEdit):
 
     def show_edits(self, edits: Sequence[Edit], spans: Array) -> None:
         self._edits, self._spans = edits, spans
+        self._align()
         self._mark()
 
     @property
@@ -115,6 +120,19 @@ class Pane(QPlainTextEdit):
         reach = self.fontMetrics().height()
         near = self.cursorRect(cursor).adjusted(-reach, 0, reach, 0).contains(event.position().toPoint())
         return number if near and number < len(self._spans) and self._spans[number, 0] <= cursor.position() else None
+
+    def _align(self) -> None:
+        """To the side on which the text begins."""
+        option, from_right = (
+            self.document().defaultTextOption(),
+            self.document().begin().textDirection() == Qt.LayoutDirection.RightToLeft,
+        )
+        side = (
+            Qt.AlignmentFlag.AlignRight if from_right else Qt.AlignmentFlag.AlignLeft
+        ) | Qt.AlignmentFlag.AlignAbsolute
+        if option.alignment() != side:
+            option.setAlignment(side)
+            self.document().setDefaultTextOption(option)
 
     def _selection(self, start: int, end: int) -> QTextCursor:
         cursor = QTextCursor(self.document())

@@ -57,7 +57,7 @@ class TextWorkspace(Workspace[Document]):
         self.timing.products.picked.connect(lambda: self.edit(self._with_option(decoder="skip-chain")))
         self.source.typed.connect(self._typed)
         self.source.cursorPositionChanged.connect(self._cursor_moved)
-        self.source.verticalScrollBar().valueChanged.connect(self._scroll_along)
+        self.source.verticalScrollBar().valueChanged.connect(self._scroll_along, Qt.ConnectionType.QueuedConnection)
         self.output.asked.connect(self._offer_readings)
         self.trainer.failed.connect(self.failed)
         self._read_for_training.connect(self._show_training, Qt.ConnectionType.QueuedConnection)
@@ -155,9 +155,10 @@ class TextWorkspace(Workspace[Document]):
         self.set_hint(result.hint or solving.summary(result), trouble=bool(result.hint))
 
     def _typed(self, before: str, text: str) -> None:
-        if time.monotonic() - self._last_key > _BURST_SECONDS or abs(len(text) - len(before)) > 1:
+        one_key = abs(len(text) - len(before)) <= 1
+        if not one_key or time.monotonic() - self._last_key > _BURST_SECONDS:
             self._burst = object()
-        self._last_key = time.monotonic()
+        self._last_key = time.monotonic() if one_key else 0.0
         try:
             self.edit(self.state.typed(before, text), self._burst)
         except minsum.InputError as too_long:

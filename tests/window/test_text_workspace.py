@@ -1,0 +1,121 @@
+import pytest
+from PySide6.QtCore import QCoreApplication, Qt
+from PySide6.QtGui import QGuiApplication, QInputMethodEvent
+
+from minsum_app.workspaces.text import document
+
+CONTROL, LEFT = Qt.KeyboardModifier.ControlModifier, Qt.MouseButton.LeftButton
+
+
+class Writer:
+    def __init__(self, qtbot, workspace):
+        self.qtbot, self.workspace = qtbot, workspace
+
+    def output(self):
+        self.qtbot.waitUntil(lambda: self.workspace.solved, timeout=60_000)
+        return self.workspace.output.toPlainText()
+
+    def key(self, key, modifier=Qt.KeyboardModifier.NoModifier):
+        self.qtbot.keyClick(self.workspace.source, key, modifier)
+
+    def paste(self, text):
+        self.key(Qt.Key.Key_A, CONTROL)
+        QGuiApplication.clipboard().setText(text)
+        self.key(Qt.Key.Key_V, CONTROL)
+        return self.output()
+
+    def marked(self):
+        panes = self.workspace.source, self.workspace.output
+        return [[mark.cursor.selectedText() for mark in pane.extraSelections()] for pane in panes]
+
+    def choose(self, change, text):
+        pane, menu = self.workspace.output, self.workspace.choices_menu
+        cursor = pane.textCursor()
+        cursor.setPosition(int(self.workspace.result.text_spans[change, 0]) + 1)
+        self.qtbot.mouseClick(pane.viewport(), LEFT, pos=pane.cursorRect(cursor).center())
+        item = next(each for each in menu.actions() if text in each.text())
+        self.qtbot.mouseClick(menu, LEFT, pos=menu.actionGeometry(item).center())
+        return self.output()
+
+
+@pytest.fixture
+def writer(qtbot, shell):
+    qtbot.keyClick(shell, Qt.Key.Key_3, CONTROL)
+    writer = Writer(qtbot, shell.workspace)
+    writer.output()
+    return writer
+
+
+def test_the_noise_slider_shows_errors_before_and_after(writer, qtbot):
+    before, after = writer.workspace.result.errors
+    assert after < before / 2 and f"{before} errors" in writer.workspace.controls.score.text()
+    qtbot.keyClick(writer.workspace.controls.added.slider, Qt.Key.Key_Home)
+    assert writer.output() == writer.workspace.source.toPlainText() == writer.workspace.state.text
+
+
+def test_typing_is_mended_and_undone(writer, qtbot):
+    writer.paste("We ")
+    qtbot.keyClicks(writer.workspace.source, "recieved it")
+    assert writer.output() == "We received it"
+    writer.key(Qt.Key.Key_Z, CONTROL)
+    assert writer.workspace.source.toPlainText() == "We "
+    writer.key(Qt.Key.Key_Y, CONTROL)
+    assert writer.output() == "We received it"
+
+
+def test_marks_stay_on_their_words_past_wide_characters_and_input_methods(writer):
+    writer.paste("😀😀 We saw themarket שלום 𝒳 and teh dog")  # noqa: RUF001
+    writer.key(Qt.Key.Key_Home, CONTROL)
+    composing, committing = QInputMethodEvent("하", []), QInputMethodEvent()
+    committing.setCommitString("한 ")
+    for event in (composing, committing):
+        QCoreApplication.sendEvent(writer.workspace.source, event)
+        writer.output()
+        assert writer.marked() == [["themarket", "teh"], ["the market", "the"]]
+    assert writer.output().startswith("한 😀")
+
+
+def test_a_ruling_moves_with_its_word(writer, qtbot):
+    writer.paste("We recieve teh letter")
+    assert writer.choose(1, "Keep") == "We receive teh letter"
+    writer.key(Qt.Key.Key_Home, CONTROL)
+    qtbot.keyClicks(writer.workspace.source, "Now ")
+    assert writer.output() == "Now We receive teh letter"
+    assert writer.choose(1, "the") == "Now We receive the letter"
+    assert writer.choose(0, "my words") == "Now We recieve the letter"
+
+
+def test_a_file_is_saved_with_its_own_line_ends(writer, shell, tmp_path):
+    source, target = tmp_path / "<b>in.txt", tmp_path / "out.txt"
+    source.write_bytes("I saw teh\u00a0cat.\r\nIt ran.\nThe end".encode())
+    shell.open(source)
+    writer.workspace.save_text(target)
+    writer.workspace.finish_errands()
+    assert target.read_bytes().decode() == "I saw the\u00a0cat.\r\nIt ran.\nThe end"
+    writer.workspace.copy.trigger()
+    writer.workspace.finish_errands()
+    assert QGuiApplication.clipboard().text().startswith("I saw the")
+
+
+def test_choosing_a_method_switches_to_the_skip_chain_and_the_race_agrees(writer, qtbot):
+    timing = writer.workspace.timing
+    qtbot.mouseClick(timing.products.rows[2], LEFT)
+    writer.output()
+    assert writer.workspace.result.decoder == "skip-chain"
+    qtbot.waitUntil(lambda: bool(timing.report and timing.report.final), timeout=60_000)
+    assert all(line.agrees for line in timing.report.lines)
+
+
+def test_training_in_the_window(writer, qtbot, tmp_path):
+    (tmp_path / "c.txt").write_text("the zorble snarfs a quindle\n" * 50)
+    writer.paste("the zorbel snarfs")
+    writer.workspace.train(tmp_path / "c.txt", tmp_path / "mine.npz")
+    qtbot.waitUntil(lambda: writer.workspace.controls.language.currentText() == "mine", timeout=60_000)
+    assert writer.output() == "the zorble snarfs"
+
+
+def test_too_long_a_paste_is_refused_and_loses_nothing(writer, shell, monkeypatch):
+    writer.paste("my work")
+    monkeypatch.setattr(document, "MOST_CHARACTERS", 20)
+    assert writer.paste("x" * 30) == writer.workspace.source.toPlainText() == "my work"
+    assert "minsum denoise" in shell.banner.message.text()
