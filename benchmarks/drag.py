@@ -110,7 +110,7 @@ def main(data):
     shell.show()
     workspace, heartbeat = shell.workspace, QTimer(application, interval=100)
     heartbeat.start()
-    wait_until(lambda: workspace.stage == Stage.RACING)
+    wait_until(lambda: workspace.stage == max(Stage))
     steady, interrupting = [], []
     for case in labelled.load(data / "photos"):
         outline(shell, case)

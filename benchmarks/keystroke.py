@@ -44,7 +44,7 @@ def measure(workspace, name: str, text: str, options: Options) -> None:
 application, shell = QApplication([]), Shell()
 shell.show()
 shell.tabs.setCurrentIndex(2)
-wait(lambda: shell.workspace.stage == Stage.RACING)
+wait(lambda: shell.workspace.stage == max(Stage))
 english, korean = (Path(sys.argv[1], "eval", f"{code}.txt").read_text("utf-8").splitlines() for code in ("en", "ko"))
 noisy = typing(english, "en")
 paragraphs = "\n\n".join(" ".join(noisy[at : at + 5]) for at in range(0, len(noisy), 5))

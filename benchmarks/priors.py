@@ -13,17 +13,10 @@ from measuring import verdict
 from minsum.hops import ConvexSet
 from minsum_app.workspaces.segment.document import Document
 from minsum_assets import image_samples
+from minsum_assets.synthetic import weak_disc
 
 SMOOTHNESS = 0.15
 SEEDS = range(20)
-
-
-def disc(kind, seed):
-    """cost(on) − cost(off) under evidence too weak for smoothness alone, and the true mask."""
-    y, x = np.mgrid[:100, :100]
-    truth = (y - 50) ** 2 + (x - 50) ** 2 < 28.2**2
-    costs = np.where(truth, -0.3, 0.3) + np.random.default_rng(seed).normal(size=truth.shape)
-    return costs + {"biased": 0.35, "bar": 0.9 * (truth & (x >= 45) & (x < 55))}[kind], truth
 
 
 def broken_lines(mask):
@@ -66,7 +59,7 @@ def discs():
     print(f"weak evidence: mean IoU over {len(SEEDS)} discs")
     for kind, target in (("biased", 0.94), ("bar", 0.88)):
         ious, margins = [], []
-        for costs, truth in (disc(kind, seed) for seed in SEEDS):
+        for costs, truth in (weak_disc(kind, seed) for seed in SEEDS):
             priors = ((None, False), (None, True), (truth.sum(), False), (truth.sum(), True))
             masks = [minsum.label_pixels(costs, SMOOTHNESS, *each).mask for each in priors]
             ious.append([(mask & truth).sum() / (mask | truth).sum() for mask in masks])

@@ -5,42 +5,19 @@ import tracemalloc
 from functools import partial
 
 import numpy as np
-from scipy.spatial.distance import cdist
 
 import minsum
 from measuring import against_peer, ms, side_by_side, verdict
-from minsum.formats.images import read_image
-from minsum.inference.elimination import eliminate, graph_of
-from minsum_assets import image_samples
+from minsum_app.workspaces.lab.matrices import distances, snake, uniform
 
 RNG = np.random.default_rng(0)
 TYPES = (np.float32, np.float64)
-
-
-def uniform(n):
-    return RNG.random((2, n, n))
-
-
-def distances(n):
-    first, second, third = RNG.random((3, n, 2))
-    return cdist(first, second), cdist(second, third)
 
 
 def projections(n):
     """Inner products of random directions in 8 dimensions."""
     first, second, third = RNG.normal(size=(3, n, 8))
     return first @ second.T, second @ third.T
-
-
-def snake(n):
-    """The tenth product in the elimination of a sample's snake, with a window of about √n."""
-    sample, window = image_samples()[1], int(n**0.5) | 1
-    model = minsum.SnakeProblem(read_image(sample.path), sample.polygons[0], window).model
-    steps = eliminate(graph_of(model), model.domains * 0)
-    operands = next(steps)
-    for _ in range(9):
-        operands = steps.send(minsum.min_sum_product(*operands))
-    return operands
 
 
 def typed(operands, dtype):

@@ -25,7 +25,7 @@ def observe(launched):
         "window": lambda: True,
         "outline": lambda: canvas.result,
         "mask": lambda: canvas.masks,
-        "everything ready": lambda: shell.workspace.stage == Stage.RACING,
+        "everything ready": lambda: shell.workspace.stage == max(Stage),
     }
 
     def tick():

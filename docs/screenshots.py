@@ -36,4 +36,6 @@ if __name__ == "__main__":
     capture(shell, "match", theme.DARK)
     shell.tabs.setCurrentIndex(2)
     capture(shell, "text", theme.LIGHT)
+    shell.tabs.setCurrentIndex(3)
+    capture(shell, "rank", theme.DARK)
     shell.close()

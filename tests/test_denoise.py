@@ -55,11 +55,29 @@ def test_context_chooses_between_readings():
         "```\nrecieve teh wrod\n```",
         "    wrod = recieve + teh",
         "import numpyy as nq",
+        "Example:\n\n    kubectl get svc\n    mkdir tmpdir\n",
+        "```\r~~~\rretrun teh\r```",
+        "See [the docs][faq] or [this](recieve).\n\n[faq]: instal",
+        "The infor-\r\nmation was here",
+        "See p. 4, and choose (b) or (c) at 10 m",
         "The 3rd mp3x weighs 12kgs",
     ],
 )
 def test_addresses_code_and_numbers_stay(text, decoder):
     assert minsum.denoise(text, decoder=decoder).text == text
+
+
+@pytest.mark.parametrize(
+    "before",
+    [
+        "Title\n~~~~~\n\n",
+        "1. ```sh\n   teh\n   ```\n\n",
+        "if you get the letter(s) then ",
+        "Das ist ein kurzer Satz. " * 99,
+    ],
+)
+def test_prose_after_something_else_is_still_mended(before):
+    assert minsum.denoise(before + "we recieved it from the office.").text == before + "we received it from the office."
 
 
 def test_names_survive():
@@ -99,7 +117,7 @@ def test_own_words_are_kept_and_become_corrections():
 
 
 def test_a_stream_gives_the_same_however_it_is_cut():
-    text = "Teh cat is on a mat.\n" * (BLOCK // 8) + "```\n" + "teh code\n" * (BLOCK // 4) + "```\nin teh end"
+    text = "Teh cat is on a mat.\n" * (BLOCK // 8) + "```\n" + "my wrod\n" * (BLOCK // 4) + "```\nin teh end"
     whole = minsum.denoise(text)
     parts = list(minsum.denoise_stream(text[at : at + 9999] for at in range(0, len(text), 9999)))
     assert len(parts) > 1 and "".join(part.text for part in parts) == whole.text

@@ -11,7 +11,9 @@ from pathlib import Path
 from minsum.errors import MinSumError
 from minsum.inference import LOOPS
 from minsum.msp import METHODS
+from minsum.ranking import USUAL_STRENGTH
 from minsum.text import DECODERS, LANGUAGES, USUAL_NOISE
+from minsum_app.workspaces.lab import EXPERIMENTS, MATRICES
 
 
 def _commands() -> dict[str, argparse.ArgumentParser]:
@@ -20,7 +22,8 @@ def _commands() -> dict[str, argparse.ArgumentParser]:
     )
     demo.add_argument("--out", type=Path, required=True, metavar="DIR", help="folder for the pictures")
     demo.add_argument("--seconds", type=float, default=5.0, help="time budget for each race (default: 5)")
-    return {"demo": demo, "segment": _segment(), "match": _match(), "denoise": _denoise(), "train": _train()}
+    others = _segment(), _match(), _denoise(), _train(), _rank(), _solve(), _bench()
+    return {parser.prog.split()[1]: parser for parser in (demo, *others)}
 
 
 def _segment() -> argparse.ArgumentParser:
@@ -87,6 +90,41 @@ def _train() -> argparse.ArgumentParser:
     return parser
 
 
+def _rank() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser("minsum rank", description="Order items by their scores and by preferences.")
+    add = parser.add_argument
+    add("items", type=Path, metavar="ITEMS", help="CSV with the columns item and score")
+    add("preferences", type=Path, nargs="?", metavar="PREFERENCES", help="CSV with the columns before and after")
+    add("--strength", type=float, default=USUAL_STRENGTH, help="of each preference; 1, the default, keeps a lone one")
+    add("--loop", choices=LOOPS, default="gemplp", help="the outer loop (default: gemplp)")
+    add("--out", type=Path, metavar="FILE", help="write the order as CSV")
+    add("--json", action="store_true", help="print the result's fields as JSON")
+    return parser
+
+
+def _solve() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser("minsum solve", description="Find the likeliest labels of a UAI model.")
+    parser.epilog = "The exit status is 3 if no labels with a probability above zero were found."
+    add = parser.add_argument
+    add("model", type=Path, metavar="MODEL", help=".uai, perhaps compressed as .xz, .gz or .bz2")
+    add("--loop", choices=("auto", "exact", *LOOPS), default="auto", help="auto is exact where it can be, else trw")
+    add("--method", choices=METHODS, default="auto", help="the product, for exact inference")
+    add("--rounds", type=int, default=2000, help="the most that a loop may take (default: %(default)s)")
+    add("--json", action="store_true", help="print the result's fields as JSON")
+    return parser
+
+
+def _bench() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser("minsum bench", description="Rerun the papers' experiments on this computer.")
+    add = parser.add_argument
+    add("experiments", nargs="*", metavar="NAME", help=f"any of {', '.join(EXPERIMENTS)} (default: all)")
+    add("--out", type=Path, metavar="DIR", help="folder for each figure as PNG, SVG and CSV")
+    add("--matrices", nargs="+", default=["uniform"], help=f"for products: {', '.join(MATRICES)}, or A.npy [B.npy]")
+    add("--seconds", type=float, default=1.0, help="a method drops out when a run would take longer (default: 1)")
+    add("--json", action="store_true", help="print the figures' data as JSON")
+    return parser
+
+
 def _window(commands: dict[str, argparse.ArgumentParser]) -> argparse.ArgumentParser:
     listing = "\n".join(f"  {name:10}{parser.description}" for name, parser in commands.items())
     parser = argparse.ArgumentParser(
@@ -96,7 +134,7 @@ def _window(commands: dict[str, argparse.ArgumentParser]) -> argparse.ArgumentPa
         epilog=f"commands:\n{listing}",
         formatter_class=argparse.RawDescriptionHelpFormatter,
     )
-    parser.add_argument("file", nargs="?", type=Path, metavar="FILE", help="an image, points or text to open")
+    parser.add_argument("file", nargs="?", type=Path, metavar="FILE", help="an image, table or text to open")
     return parser
 
 

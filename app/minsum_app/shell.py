@@ -14,7 +14,9 @@ from minsum_app import theme, warm_up
 from minsum_app.live import LiveSolver
 from minsum_app.widgets import Banner, action, button, frame, label, row
 from minsum_app.workspace import Workspace
+from minsum_app.workspaces.lab.view import LabWorkspace
 from minsum_app.workspaces.match.view import MatchWorkspace
+from minsum_app.workspaces.rank.view import RankWorkspace
 from minsum_app.workspaces.segment.view import SegmentWorkspace
 from minsum_app.workspaces.text.view import TextWorkspace
 from minsum_assets import ICON
@@ -31,7 +33,13 @@ class Shell(QMainWindow):
         self.resize(self.screen().availableSize().boundedTo(QSize(1360, 840)))
 
         self.banner, self.tabs, self._stack = Banner(), QTabBar(drawBase=False), QStackedWidget()
-        self.workspaces: list[Workspace[Any]] = [SegmentWorkspace(), MatchWorkspace(), TextWorkspace()]
+        self.workspaces: list[Workspace[Any]] = [
+            SegmentWorkspace(),
+            MatchWorkspace(),
+            TextWorkspace(),
+            RankWorkspace(),
+            LabWorkspace(),
+        ]
         for workspace in self.workspaces:
             self.tabs.addTab(workspace.title)
             self._stack.addWidget(workspace)

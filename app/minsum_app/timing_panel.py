@@ -7,7 +7,7 @@ from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QButtonGroup, QTabBar, QVBoxLayout, QWidget
 
 from minsum.inference import LOOP_EXPLANATIONS, LOOPS
-from minsum_app.racing import LOOP_COLUMNS, PRODUCT_COLUMNS, Choice, Report
+from minsum_app.racing import CHOICES, LOOP_COLUMNS, PRODUCT_COLUMNS, Choice, Report
 from minsum_app.timing_row import TimingRow
 from minsum_app.widgets import column, label, row
 
@@ -56,15 +56,15 @@ class TimingPanel(QWidget):
     chosen = Signal()
     turned = Signal()  # To the other page.
 
-    def __init__(self, choices: tuple[Choice, ...], pages: tuple[str, ...]) -> None:
-        """The last of `choices` is the default. `pages` names the products' page and the loops', if there are both."""
+    def __init__(self, choices: tuple[Choice, ...], pages: tuple[str, ...], loop: str) -> None:
+        """The last of `choices` is the default; with none, only the loops race. `pages` names the two if both do."""
         super().__init__()
         self.report: Report | None = None
-        explanations = {choice.label: choice.explanation for choice in choices}
+        explanations = {choice.label: choice.explanation for choice in choices or CHOICES}
         self._choices = choices
-        self.products = _Table(PRODUCT_COLUMNS, explanations, len(choices) - 1)
+        self.products = _Table(PRODUCT_COLUMNS, explanations, len(explanations) - 1)
         self.products.setToolTip("Each method solves the problem on screen from scratch. A tick: it agrees with naive.")
-        self.loops = _Table(LOOP_COLUMNS, LOOP_EXPLANATIONS, LOOPS.index("trw"))
+        self.loops = _Table(LOOP_COLUMNS, LOOP_EXPLANATIONS, LOOPS.index(loop))
         self.loops.setToolTip("The gap between energy and bound limits how far the answer can be from the best.")
         for each, colour in zip(self.loops.rows, _LOOP_COLOURS, strict=True):
             each.colour = colour
@@ -79,7 +79,7 @@ class TimingPanel(QWidget):
         heading = row(label("Time for each algorithm", "heading"), None, self.tabs)
         heading.setContentsMargins(0, 0, 0, 4)
         column(heading, self._problem, self.scope, self.products, self.loops, parent=self)
-        self.loops.hide()
+        self._show_page()
         self.products.chosen.connect(self.chosen)
         self.loops.chosen.connect(self.chosen)
         self.tabs.currentChanged.connect(self._turn)
@@ -94,15 +94,15 @@ class TimingPanel(QWidget):
 
     @property
     def on_loops(self) -> bool:
-        return self.tabs.currentIndex() == 1
+        return self.tabs.currentIndex() == 1 or not self._choices
 
     def show_report(self, report: Report) -> None:
         self.report = report
         self.scope.setText(report.scope)
         self._problem.setText(report.problem)
         (self.loops if self.on_loops else self.products).show_report(report)
-        if self.on_loops and self.curves:
-            self.curves.draw([line.curve for line in report.lines], _LOOP_COLOURS)
+        if self.on_loops:
+            self._plot().draw([line.curve for line in report.lines], _LOOP_COLOURS)
 
     def set_aside(self, reason: str) -> None:
         """Fade the figures, which no longer describe what is on screen."""
@@ -116,14 +116,20 @@ class TimingPanel(QWidget):
             if self.curves:
                 self.curves.fade()
 
-    def _turn(self) -> None:
-        if self.on_loops and not self.curves:
+    def _plot(self) -> "Curves":
+        if not self.curves:
             from minsum_app.curves import Curves  # pyqtgraph is slow to import.
 
             self.curves, layout = Curves(), self.loops.layout()
             assert isinstance(layout, QVBoxLayout)
             layout.addSpacing(6)
             layout.addWidget(self.curves)
+        return self.curves
+
+    def _show_page(self) -> None:
         self.products.setHidden(self.on_loops)
         self.loops.setHidden(not self.on_loops)
+
+    def _turn(self) -> None:
+        self._show_page()
         self.turned.emit()

@@ -28,6 +28,7 @@ class Stage(IntEnum):
     MATCHING = 3
     DENOISING = 4
     RACING = 5
+    TRACING = 6
 
 
 class Progress(NamedTuple):
@@ -62,6 +63,11 @@ def _denoise(decoder: str) -> None:
     minsum.denoise("Thq quick brown fox", decoder=decoder)
 
 
+def _trace(method: str) -> None:
+    for tiny in (np.ones((2, 2)), np.arange(4).reshape(2, 2)):  # Ties and no ties take different kernels.
+        minsum.trace_product(tiny, tiny, method)
+
+
 # Each step, and what is ready before it.
 _STEPS: list[tuple[Stage, str, Callable[[], object]]] = [
     (Stage.NOTHING, "image filters", lambda: _image().edge_map()),
@@ -77,7 +83,9 @@ _STEPS: list[tuple[Stage, str, Callable[[], object]]] = [
     (Stage.MATCHING, "word search", partial(_denoise, "words")),
     (Stage.MATCHING, "the skip chain", partial(_denoise, "skip-chain")),
     (Stage.DENOISING, "the other loops", partial(_mask, "gemplp", area=0.9)),
+    (Stage.DENOISING, "ranking", lambda: minsum.aggregate_ranks([3, 2, 1], [(2, 0)])),
     *((Stage.DENOISING, f"the {method} method", partial(_product, method)) for method in minsum.METHODS[:-1]),
+    *((Stage.RACING, f"a trace of {method}", partial(_trace, method)) for method in minsum.METHODS[:-1]),
 ]
 
 
@@ -102,7 +110,7 @@ def prepare(cancel: "minsum.Cancel") -> Iterator[Progress]:
                     compiled += 1
                 cancel.check()
                 step()  # Compiles here after all if the child could not write the cache.
-    yield Progress(len(_STEPS), len(_STEPS), "", False, Stage.RACING)
+    yield Progress(len(_STEPS), len(_STEPS), "", False, max(Stage))
 
 
 def _start_child() -> "subprocess.Popen[bytes]":

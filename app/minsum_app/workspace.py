@@ -37,15 +37,16 @@ class Workspace(QWidget, Generic[State]):
     keys: tuple[tuple[str, str], ...] = ()  # Gestures that no menu shows, for the help.
     timing_pages: tuple[str, ...] = ()  # Named only if it races the outer loops too.
     choices = CHOICES
+    loop = "trw"
     needs = Stage.SOLVING
     race_seconds = 5.0
 
     def __init__(self, state: State) -> None:
         super().__init__()
-        self.history = History(state)
+        self.history, self._announced = History(state), ""
         self.live, self.timing, self.toolbar = (
             LiveSolver(self),
-            TimingPanel(self.choices, self.timing_pages),
+            TimingPanel(self.choices, self.timing_pages, self.loop),
             QToolBar(),
         )
         self.hint, self.status = label(), label(style="muted")
@@ -104,7 +105,7 @@ class Workspace(QWidget, Generic[State]):
         """Whether the result on screen is the final answer to the document."""
         return self._solved
 
-    def lay_out(self, stage: QWidget, controls: Iterable[QWidget]) -> None:
+    def lay_out(self, stage: QWidget, controls: Iterable[QWidget], timed: bool = True) -> None:
         self.toolbar.setIconSize(QSize(20, 20))
         self.toolbar.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
         self.hint.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
@@ -119,7 +120,7 @@ class Workspace(QWidget, Generic[State]):
         column = QVBoxLayout(sidebar)
         column.setContentsMargins(14, 12, 14, 8)
         column.setSpacing(6)
-        for widget in (*controls, rule(), self.timing):
+        for widget in (*controls, rule(), self.timing) if timed else controls:
             column.addWidget(widget)
         column.addStretch()
         scroller = QScrollArea(widgetResizable=True)
@@ -254,6 +255,9 @@ class Workspace(QWidget, Generic[State]):
         self.redo.setEnabled(self.history.can_redo)
         self.timing.set_aside(_WAITING)
         self.show_state()
+        if self._announced != self.document_name:
+            self._announced = self.document_name
+            self.renamed.emit()
 
     def _catch_up(self) -> None:
         if self._owed and self.stage >= Stage.FOLLOWING and not self._rest.isActive():

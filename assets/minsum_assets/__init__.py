@@ -55,6 +55,14 @@ def passages() -> tuple[Passage, ...]:
 
 
 @cache
+def search_results() -> tuple[dict[str, float], list[tuple[str, str]]]:
+    """Made-up scores for the results of a search, and what its users preferred."""
+    with Path(__file__).with_name("ranking.toml").open("rb") as file:
+        sample = tomllib.load(file)
+    return sample["scores"], [(before, after) for before, after in sample["preferences"]]
+
+
+@cache
 def image_samples() -> tuple[ImageSample, ...]:
     with Path(__file__).with_name("samples.toml").open("rb") as file:
         return tuple(ImageSample(**sample) for sample in tomllib.load(file)["image"])

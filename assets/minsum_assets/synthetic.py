@@ -33,3 +33,11 @@ def touching_cells() -> NDArray[np.uint8]:
         nucleus = 1 / (1 + np.exp(np.hypot(x - cx - 4, y - cy + 3) / 1.5 - 13))
         colours += nucleus[..., None] * ([92, 62, 140] - colours)
     return _pixels(colours + np.random.default_rng(1).normal(0, 9, colours.shape))
+
+
+def weak_disc(kind: str, seed: int) -> tuple[NDArray[np.float64], NDArray[np.bool_]]:
+    """cost(on) − cost(off) under evidence too weak for smoothness alone, "biased" or with a "bar"; and the truth."""
+    y, x = np.mgrid[:100, :100]
+    truth = (y - 50) ** 2 + (x - 50) ** 2 < 28.2**2
+    costs = np.where(truth, -0.3, 0.3) + np.random.default_rng(seed).normal(size=truth.shape)
+    return costs + (0.35 if kind == "biased" else 0.9 * (truth & (x >= 45) & (x < 55))), truth

@@ -10,6 +10,7 @@ if TYPE_CHECKING:
     from minsum import hops
     from minsum.cancel import Cancel
     from minsum.errors import Cancelled, InputError, MinSumError
+    from minsum.formats.uai import read_uai
     from minsum.inference import LOOPS
     from minsum.inference.loops import iterate
     from minsum.inference.model import Model, Solution
@@ -21,7 +22,9 @@ if TYPE_CHECKING:
     from minsum.matching.ring import RingProblem
     from minsum.msp import METHODS
     from minsum.msp.dispatch import min_sum_product
+    from minsum.msp.tracing import Trace, trace_product
     from minsum.parallel import set_threads
+    from minsum.ranking.rank import Ranking, RankProblem, aggregate_ranks
     from minsum.segmentation.photo import Photo
     from minsum.segmentation.priors import Conflict
     from minsum.segmentation.result import Segmentation
@@ -49,6 +52,8 @@ __all__ = [
     "Model",
     "Photo",
     "PixelProblem",
+    "RankProblem",
+    "Ranking",
     "RingProblem",
     "Segmentation",
     "SkipChainProblem",
@@ -56,6 +61,8 @@ __all__ = [
     "SnakeProblem",
     "Solution",
     "TextModel",
+    "Trace",
+    "aggregate_ranks",
     "corrupt",
     "denoise",
     "denoise_stream",
@@ -67,10 +74,12 @@ __all__ = [
     "match_points",
     "min_sum_product",
     "race",
+    "read_uai",
     "segment",
     "segment_objects",
     "set_threads",
     "solve",
+    "trace_product",
 ]
 
 _HOMES = {
@@ -93,6 +102,9 @@ _HOMES = {
     "segmentation.priors": ("Conflict",),
     "segmentation.segment": ("PixelProblem", "label_pixels", "segment", "segment_objects"),
     "segmentation.snake": ("Snake", "SnakeProblem", "fit_snake"),
+    "formats.uai": ("read_uai",),
+    "msp.tracing": ("Trace", "trace_product"),
+    "ranking.rank": ("Ranking", "RankProblem", "aggregate_ranks"),
     "text": ("LANGUAGES",),
     "text.denoise": ("denoise", "denoise_stream"),
     "text.model": ("TextModel",),

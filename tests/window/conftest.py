@@ -66,7 +66,7 @@ def shell(qtbot, tmp_path):
     with qtbot.waitActive(window):
         window.show()
         window.activateWindow()
-    qtbot.waitUntil(lambda: window.workspace.stage == Stage.RACING, timeout=300_000)
+    qtbot.waitUntil(lambda: window.workspace.stage == max(Stage), timeout=300_000)
     return window
 
 

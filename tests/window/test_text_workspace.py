@@ -81,6 +81,8 @@ def test_a_ruling_moves_with_its_word(writer, qtbot):
     writer.key(Qt.Key.Key_Home, CONTROL)
     qtbot.keyClicks(writer.workspace.source, "Now ")
     assert writer.output() == "Now We receive teh letter"
+    typed = writer.workspace.state
+    assert typed.typed(typed.text, "Now We recieve teh, letter").rulings == typed.rulings
     assert writer.choose(1, "the") == "Now We receive the letter"
     assert writer.choose(0, "my words") == "Now We recieve the letter"
 

@@ -1,7 +1,5 @@
 """Point matches out, as CSV or JSON."""
 
-import csv
-import io
 import json
 import math
 from pathlib import Path
@@ -10,6 +8,7 @@ from typing import TYPE_CHECKING
 from minsum.arrays import Array
 from minsum.errors import InputError
 from minsum.formats.files import replacing
+from minsum.formats.tables import write_table
 
 if TYPE_CHECKING:
     from minsum.matching.result import Match
@@ -30,14 +29,12 @@ def write_match(path: Path, match: "Match", template: Array, scene: Array) -> No
         raise InputError(f"Matches are saved as .csv or .json, and {path.name} is neither.")
     if not match.found:
         raise InputError(f"There is no match to save. {match.advice}")
-    text = io.StringIO()
     if path.suffix.lower() == ".json":
-        text.write(match_json(match) + "\n")
-    else:
-        table = csv.writer(text)
-        table.writerow(["template", "template_x", "template_y", "scene", "scene_x", "scene_y", "residual"])
-        for row, (index, residual) in enumerate(zip(match.indices.tolist(), match.residuals.tolist(), strict=True)):
-            partner = [index, *scene[index].tolist(), residual] if index >= 0 else [""] * 4
-            table.writerow([row, *template[row].tolist(), *partner])
-    with replacing(path) as file:
-        file.write(text.getvalue().encode())
+        with replacing(path) as file:
+            file.write(f"{match_json(match)}\n".encode())
+        return
+    rows: list[list[object]] = [["template", "template_x", "template_y", "scene", "scene_x", "scene_y", "residual"]]
+    for row, (index, residual) in enumerate(zip(match.indices.tolist(), match.residuals.tolist(), strict=True)):
+        partner = [index, *scene[index].tolist(), residual] if index >= 0 else [""] * 4
+        rows.append([row, *template[row].tolist(), *partner])
+    write_table(path, rows)

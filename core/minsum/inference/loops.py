@@ -3,6 +3,7 @@
 import math
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
+from functools import cached_property
 from typing import Any, TypedDict
 
 import numpy as np
@@ -20,6 +21,7 @@ from minsum.inference.forest import find_forest, may_be_forest
 from minsum.inference.fusion import fuse
 from minsum.inference.layout import Layout
 from minsum.inference.model import Model, Solution
+from minsum.inference.repair import Rules, hard_rules, repaired
 from minsum.inference.scores import energy_of, lower_bound
 from minsum.inference.sweeps import sweep, update_prices
 from minsum.parallel import run
@@ -45,6 +47,7 @@ class _Passing:
         self.layout = Layout(model, plain=may_be_forest(model))
         self.graph = graph = self.layout.graph
         self.forest = find_forest(graph) if may_be_forest(model) else None
+        self._model = model
         self._cancel, modes = cancel, graph.factors["mode"]
         stretches = recycled((4 * len(graph.links) * bool((modes == Mode.LINE).any()),), np.float64)
         self.loans = Loans(*self.layout.loans(start.messages if start else ()), stretches)
@@ -57,6 +60,10 @@ class _Passing:
         self.labels, self.score = np.zeros(len(model), np.int64), math.inf  # The best so far.
         self._factor_costs = np.full(len(modes), np.nan)
         self.bound()
+
+    @cached_property
+    def _rules(self) -> Rules | None:
+        return hard_rules(self._model)
 
     def advance(self, loop: str, damping: float, number: int) -> None:
         """Make one round."""
@@ -95,6 +102,12 @@ class _Passing:
         labels, states = np.full(count, -1), np.zeros(len(graph.factors), np.uint8)
         self._run(decode, graph, loans, self._work, order, allowance, spare, np.zeros_like(loans.links), states, labels)
         return labels
+
+    def candidates(self) -> list[Array]:
+        labels = self.decode()
+        if self._rules and self._model.energy(labels) == math.inf:
+            return [labels, *repaired(self._rules, self.beliefs, self._cancel)]
+        return [labels]
 
     def consider(self, candidate: Array) -> None:
         """Take whatever is better in these labels. `labels` becomes a new array if it changes."""
@@ -163,7 +176,7 @@ def iterate(
             last = last or stalled or bound > ceiling
         if last or (number >= next_decoding and (number == 1 or number % _BOUND_EVERY == 0)):
             before = passing.score
-            for candidate in decoder(passing.beliefs) if decoder and not passing.forest else [passing.decode()]:
+            for candidate in decoder(passing.beliefs) if decoder and not passing.forest else passing.candidates():
                 if not model.accepts(candidate):
                     raise InputError("A decoder must return a label for each variable, within its domain.")
                 passing.consider(candidate)

@@ -74,7 +74,7 @@ class SkipChain(Model):
     def __init__(self, unary: Array, links: Links, guess: Array) -> None:
         super().__init__(np.full(len(unary), len(links.near)))
         self.unary, self.links, places = kernel_form(unary, _FLOAT), links, np.arange(len(unary))
-        self._guess = guess
+        self.guess = guess
         self.add_table(places[:, None], self.unary, check=False)
         for reach, table in ((1, links.near), (2, links.skip)):
             self.add_table(np.c_[places[:-reach], places[reach:]], table, check=False)
@@ -93,7 +93,7 @@ class SkipChain(Model):
 
     def discard(self, cancel: Cancel | None) -> tuple[Steps, int]:
         """The steps that solve what survives, and the number of sums formed so far."""
-        unary, guess = _padded(self.unary, np.inf), self._guess.astype(np.int64)
+        unary, guess = _padded(self.unary, np.inf), self.guess.astype(np.int64)
         arguments = unary, guess, *self.links.directions, np.float32(self.links.tolerance)
         additions = run(_discard, *arguments, seconds=1e-8 * unary.size, cancel=cancel, serial=True)
         return self._finish(unary[:, : self.unary.shape[1]] < np.inf, guess), additions

@@ -14,7 +14,7 @@ from minsum.msp.heap import Heap
 from minsum.msp.heap import create as create_heap
 from minsum.msp.heap import lower as lower_in_heap
 from minsum.msp.heap import pop as pop_from_heap
-from minsum.msp.operands import Product
+from minsum.msp.operands import Product, note
 from minsum.msp.queue import Queue
 from minsum.msp.queue import create as create_queue
 from minsum.msp.queue import lower as lower_in_queue
@@ -93,7 +93,7 @@ def _multiply(product: Product, queue: Heap | Queue) -> int:
     while rows.unsettled.any() and reached < LAST_THRESHOLD:
         horizon, sampled = next_threshold(product, shifts, rows.unsettled, columns.unsettled, max(reached, 0.0))
         run_serially(_admit, search, queue, product.top, reached, horizon)
-        additions += sampled + run_serially(_drain, search, queue, product.argmin, horizon)
+        additions += sampled + run_serially(_drain, search, queue, product.argmin, horizon, product.notes)
         reached = horizon
     return additions
 
@@ -153,7 +153,9 @@ def _admit(ticket: Array, search: _Search, queue: Heap | Queue, top: float, reac
 
 
 @lean_kernel
-def _drain(ticket: Array, search: _Search, queue: Heap | Queue, argmin: Array | None, horizon: float) -> int:
+def _drain(
+    ticket: Array, search: _Search, queue: Heap | Queue, argmin: Array | None, horizon: float, notes: Array | None
+) -> int:
     """Take items from the queue, least first, until it is empty or all of C has left it.
 
     An entry of C is final when it leaves, since both entries of any better sum would have left earlier.
@@ -183,6 +185,9 @@ def _drain(ticket: Array, search: _Search, queue: Heap | Queue, argmin: Array | 
         if not own.unsettled[line]:
             continue
         additions += _drop_settled(partners, j) if open_rows < len(a) else partners.counts[j]
+        for at in range(partners.counts[j] if notes is not None else 0):
+            other = partners.lines[j, at]
+            note(notes, line if item < first_b else other, j, other if item < first_b else line, 1)
         for at in range(_combine(entry, line, j, own, partners, results, improved)):
             i, k = improved[at] // width, improved[at] % width
             if argmin is not None:

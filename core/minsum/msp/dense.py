@@ -2,7 +2,7 @@
 
 from minsum.arrays import Array
 from minsum.jit import index64, inline, kernel
-from minsum.msp.operands import Product
+from minsum.msp.operands import Product, note
 from minsum.msp.panels import new_panel, pack, write
 from minsum.msp.vectors import REGISTERS, STRIP_BYTES, Vector, load, load_some, no_winners, panel_of, panel_width, relax
 from minsum.parallel import run
@@ -19,7 +19,7 @@ def seconds(product: Product) -> float:
 
 
 def multiply(product: Product) -> int:
-    operands = product.a, product.b, product.c, product.argmin, product.top
+    operands = product.a, product.b, product.c, product.argmin, product.top, product.notes
     run(_tiles, *operands, seconds=seconds(product), cancel=product.cancel)
     return product.sums
 
@@ -39,7 +39,9 @@ def _resume(
 
 
 @kernel
-def _tiles(ticket: Array, a: Array, b: Array, c: Array, argmin: Array | None, top_value: float) -> int:
+def _tiles(
+    ticket: Array, a: Array, b: Array, c: Array, argmin: Array | None, top_value: float, notes: Array | None
+) -> int:
     """Each task is some rows of one panel of C. A tile of it stays in registers while B streams past."""
     rows, depth = a.shape
     width, top = panel_width(b), panel_of(b, top_value)
@@ -68,6 +70,8 @@ def _tiles(ticket: Array, a: Array, b: Array, c: Array, argmin: Array | None, to
                     best1, won1 = relax(best1, won1, row, a[i1, j], j)
                     best2, won2 = relax(best2, won2, row, a[i2, j], j)
                     best3, won3 = relax(best3, won3, row, a[i3, j], j)
+                    for i in range(i0, min(i0 + _TILE_ROWS, rows) if notes is not None else i0):
+                        note(notes, i, j, column, width)
                 write(c, argmin, i0, column, best0, won0)
                 write(c, argmin, i1, column, best1, won1)
                 if _TILE_ROWS == 4:  # Otherwise the compiler drops the last two rows altogether.

@@ -13,7 +13,7 @@ from minsum.msp import sorted as sorted_walk
 from minsum.msp.operands import Product, prepare
 
 # Each fills in the product's C, and returns how many sums A[i, j] + B[j, k] it formed.
-_ALGORITHMS: dict[str, Callable[[Product], int]] = {
+ALGORITHMS: dict[str, Callable[[Product], int]] = {
     "naive": naive.multiply,
     "dense": dense.multiply,
     "sorted": sorted_walk.multiply,
@@ -64,9 +64,9 @@ def min_sum_product(
     Raises InputError on NaN, -inf, mismatched shapes and overflow, and Cancelled if `cancel` is set.
     `check=False` saves a pass over floats that are known to be finite or +inf.
     """
-    require_choice("method", method, _ALGORITHMS)
+    require_choice("method", method, ALGORITHMS)
     product, result_type = prepare(a, b, return_argmin, check, cancel)
-    additions = _ALGORITHMS[method](product) if product.c.size else 0
+    additions = ALGORITHMS[method](product) if product.c.size else 0
     c = product.c.astype(result_type, copy=False)
     if not return_argmin and not return_additions:
         return c

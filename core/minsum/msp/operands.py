@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 from minsum.arrays import Array, as_numbers, kernel_form, require_costs
 from minsum.cancel import Cancel
 from minsum.errors import InputError
-from minsum.jit import kernel
+from minsum.jit import inline, kernel
 from minsum.parallel import run
 from minsum.tickets import tasks
 
@@ -29,6 +29,7 @@ class Product:
     argmin: Array | None
     findings: int | None  # Of the survey; None if it has been put off.
     cancel: Cancel | None
+    notes: Array | None = None  # For tracing; see `note`.
 
     @property
     def shiftable(self) -> bool:
@@ -49,6 +50,14 @@ class Product:
     def top(self) -> Any:
         """A value that no sum exceeds."""
         return self.c.dtype.type(np.inf if self.c.dtype.kind == "f" else np.iinfo(np.int64).max)
+
+
+@inline
+def note(notes: Array | None, i: int, j: int, k: int, count: int) -> None:
+    """Record that A[i, j] was added to `count` entries of B from [j, k] on. With no `notes`, it compiles away."""
+    if notes is not None and notes[0, 0] + 1 < len(notes):
+        notes[0, 0] += 1
+        notes[notes[0, 0], 0], notes[notes[0, 0], 1], notes[notes[0, 0], 2], notes[notes[0, 0], 3] = i, j, k, count
 
 
 def prepare(

@@ -8,7 +8,7 @@ import numpy as np
 
 from minsum.arrays import Array
 from minsum.jit import index32, inline, kernel, lean_kernel
-from minsum.msp.operands import Product
+from minsum.msp.operands import Product, note
 from minsum.msp.panels import write
 from minsum.msp.vectors import (
     add,
@@ -41,7 +41,7 @@ def multiply(product: Product) -> int:
         None if product.argmin is None else np.empty((1, b.shape[1]), np.int32),
     )
     _column_minima(b, least, where)
-    operands = a, b, product.c, product.argmin, least, where
+    operands = a, b, product.c, product.argmin, least, where, product.notes
     return run(_stream, *operands, seconds=4e-11 * product.c.nbytes + 4e-13 * product.sums, cancel=product.cancel)
 
 
@@ -84,7 +84,15 @@ def _column_minima(b: Array, least: Array, where: Array | None) -> None:
 
 @inline
 def _fill_row(
-    a: Array, i: int, b: Array, c: Array, argmin: Array | None, least: Array, where: Array | None, listed: Array
+    a: Array,
+    i: int,
+    b: Array,
+    c: Array,
+    argmin: Array | None,
+    least: Array,
+    where: Array | None,
+    listed: Array,
+    notes: Array | None,
 ) -> int:
     (top, count), forbidden, width = _list_off_plateau(a, i, listed), panel_of(b, np.inf), b.shape[1]
     for column in range(0, width, panel_width(b)):
@@ -93,6 +101,7 @@ def _fill_row(
             winners = load_some(where, column, width - column, winners)
         for at in range(count):
             j = index32(listed[at])
+            note(notes, i, j, column, panel_width(b))
             best, winners = relax(
                 best, winners, load_some(b, j * width + column, width - column, forbidden), a[i, j], j
             )
@@ -102,10 +111,17 @@ def _fill_row(
 
 @kernel
 def _stream(
-    ticket: Array, a: Array, b: Array, c: Array, argmin: Array | None, least: Array, where: Array | None
+    ticket: Array,
+    a: Array,
+    b: Array,
+    c: Array,
+    argmin: Array | None,
+    least: Array,
+    where: Array | None,
+    notes: Array | None,
 ) -> int:
     listed, additions = np.empty(a.shape[1], np.uint32), 0
     for task in tasks(ticket, -(-len(a) // _TASK_ROWS)):
         for i in range(task * _TASK_ROWS, min((task + 1) * _TASK_ROWS, len(a))):
-            additions += _fill_row(a, i, b, c, argmin, least, where, listed)
+            additions += _fill_row(a, i, b, c, argmin, least, where, listed, notes)
     return additions

@@ -16,7 +16,7 @@ from minsum.arrays import Array
 from minsum.jit import index32, inline, kernel
 from minsum.msp.dense import multiply as multiply_dense
 from minsum.msp.dense import seconds as dense_seconds
-from minsum.msp.operands import Product
+from minsum.msp.operands import Product, note
 from minsum.msp.panels import new_panel, pack, write
 from minsum.msp.plateau import applies as plateau_applies
 from minsum.msp.plateau import multiply as multiply_plateau
@@ -69,7 +69,7 @@ def multiply(product: Product, levels: Array | None = None) -> int:
     bounds = _Bounds(np.empty(panels * width, b.dtype), np.empty((panels, len(b)), b.dtype))
     run(_bound_panels, b, levels, bounds, seconds=1e-10 * b.nbytes, cancel=cancel)
     lists = build(a, bounds.floors.min(axis=0), cancel)
-    operands = a, b, product.c, product.argmin, bounds, lists
+    operands = a, b, product.c, product.argmin, bounds, lists, product.notes
     return run(_stream, *operands, seconds=dense_seconds(product), cancel=cancel)
 
 
@@ -119,7 +119,15 @@ def _bound_panels(ticket: Array, b: Array, levels: Array, bounds: _Bounds) -> in
 
 @inline
 def _scan(
-    a: Array, i: int, floors: Array, panel: Array, bases: Vector, best: Vector, winners: Vector
+    a: Array,
+    i: int,
+    floors: Array,
+    panel: Array,
+    bases: Vector,
+    best: Vector,
+    winners: Vector,
+    column: int,
+    notes: Array | None,
 ) -> tuple[Vector, Vector, int]:
     """Stream every row of the panel that could still improve a lane, and count them."""
     depth, width, forbidden = a.shape[1], panel_width(a), panel_of(a, np.inf)
@@ -137,6 +145,7 @@ def _scan(
             j = index32(start + lowest_bit(bits))
             bits &= bits - 1
             best, winners = relax(best, winners, load(panel, j * width, best), a[i, j], j)
+            note(notes, i, j, column, width)
     return best, winners, streamed
 
 
@@ -163,6 +172,7 @@ def _stream_rows(
     panel: Array,
     bounds: _Bounds,
     lists: Shortlists,
+    notes: Array | None,
 ) -> int:
     """Work out some rows of one panel of C, and count the rows of B streamed."""
     width, forbidden = panel_width(a), panel_of(a, np.inf)
@@ -181,12 +191,13 @@ def _stream_rows(
                 rank = index32(group * GROUP + at)
                 j = indices[rank]
                 best, winners = relax(best, winners, load(panel, j * width, best), entries[rank], j)
+                note(notes, i, j, column, width)
             streamed += GROUP
             settled = not less_bits(add(bases, rests[group + 1]), best)
             if settled:
                 break
         if not settled:
-            best, winners, scanned = _scan(a, i, floors, panel, bases, best, winners)
+            best, winners, scanned = _scan(a, i, floors, panel, bases, best, winners, column, notes)
             streamed += scanned
             scan_early = not 0.75 * len(indices) < scanned < 0.4 * a.shape[1]
         write(c, argmin, i, column, best, winners)
@@ -195,7 +206,14 @@ def _stream_rows(
 
 @kernel
 def _stream(
-    ticket: Array, a: Array, b: Array, c: Array, argmin: Array | None, bounds: _Bounds, lists: Shortlists
+    ticket: Array,
+    a: Array,
+    b: Array,
+    c: Array,
+    argmin: Array | None,
+    bounds: _Bounds,
+    lists: Shortlists,
+    notes: Array | None,
 ) -> int:
     panel = new_panel(b, len(b))
     parts = -(-_LEAST_TASKS // len(bounds.floors))
@@ -204,6 +222,6 @@ def _stream(
         column, part = task // parts * panel_width(b), task % parts
         pack(b, 0, len(b), column, panel_of(b, np.inf), panel)
         rows = range(part * len(a) // parts, (part + 1) * len(a) // parts)
-        streamed = _stream_rows(ticket, a, c, argmin, rows, column, panel, bounds, lists)
+        streamed = _stream_rows(ticket, a, c, argmin, rows, column, panel, bounds, lists, notes)
         additions += streamed * min(panel_width(b), b.shape[1] - column)
     return additions

@@ -5,7 +5,7 @@ import numpy as np
 from minsum.arrays import Array
 from minsum.jit import index32, kernel, signed
 from minsum.msp.bounds import LAST_THRESHOLD, Shifts, a_priority, b_priority, c_priority, next_threshold, start
-from minsum.msp.operands import Product
+from minsum.msp.operands import Product, note
 from minsum.parallel import run
 from minsum.tickets import tasks
 
@@ -20,7 +20,7 @@ def multiply(product: Product) -> int:
         additions += sampled + run(
             _combine,
             *(product.a, *lists, product.c, product.argmin, shifts, threshold),
-            *(open_rows, open_columns, still_open),
+            *(open_rows, open_columns, still_open, product.notes),
             seconds=1e-9 * int(open_rows.sum()) * (len(product.b) + len(lists[1]) / 4),
             cancel=product.cancel,
         )
@@ -58,6 +58,7 @@ def _combine(
     open_rows: Array,
     open_columns: Array,
     still_open: Array,
+    notes: Array | None,
 ) -> int:
     """Add every pair of entries under the threshold. Entries of C that end under it are final.
 
@@ -74,6 +75,7 @@ def _combine(
             if a_priority(shifts, entry, i, j) <= threshold:
                 for at in range(starts[j], starts[j + 1]):
                     k, total = columns[at], entry + entries[at]
+                    note(notes, i, j, k, 1)
                     if argmin is not None and total < row[k]:
                         argmin[i, k] = j
                     row[k] = min(row[k], total)

@@ -4,7 +4,7 @@ import numpy as np
 
 from minsum.arrays import Array
 from minsum.jit import index32, kernel
-from minsum.msp.operands import Product
+from minsum.msp.operands import Product, note
 from minsum.parallel import run
 from minsum.tickets import tasks
 
@@ -14,7 +14,7 @@ _SORT_BLOCK = 1 << 16
 
 def multiply(product: Product) -> int:
     rows, columns = _ranked(product.a, product), _ranked(product.b.T.copy(), product)
-    operands = *rows, *columns, product.c, product.argmin, product.top
+    operands = *rows, *columns, product.c, product.argmin, product.top, product.notes
     return run(_walk, *operands, seconds=2e-10 * product.sums, cancel=product.cancel)
 
 
@@ -42,6 +42,7 @@ def _walk(
     c: Array,
     argmin: Array | None,
     top: float,
+    notes: Array | None,
 ) -> int:
     """Walk a row and a column from their smallest entries up.
 
@@ -60,6 +61,8 @@ def _walk(
                         break
                     j, other = a_order[i, rank], b_order[k, rank]
                     total, other_total = in_row + b[k, j], a[i, other] + in_column
+                    note(notes, i, j, k, 1)
+                    note(notes, i, other, k, 1)
                     if other_total < total:
                         total, j = other_total, other
                     if total < best:

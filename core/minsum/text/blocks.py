@@ -1,9 +1,12 @@
-"""Cuts text into blocks of bounded size, at the same places however it arrives."""
+"""Cuts text into blocks of bounded size, at the same places however it arrives, and blocks into passages."""
 
 import re
 from collections.abc import Iterable, Iterator
 
 BLOCK = 1 << 17
+_LONGEST_PASSAGE = 400
+_LINE = re.compile(r"[^\r\n]+")
+_SENTENCE = re.compile(rf".{{1,{_LONGEST_PASSAGE}}}?(?:[.!?] |[。！？]|$)|.{{1,{_LONGEST_PASSAGE}}}")  # noqa: RUF001
 _BOUNDARIES = re.compile(r"\n|\r(?!\n)"), re.compile(r"\s"), re.compile(r"\W")
 
 
@@ -24,3 +27,12 @@ def blocks(pieces: Iterable[str]) -> Iterator[str]:
             waiting, size = [text[start:]], len(text) - start
     if size:
         yield "".join(waiting)
+
+
+def passages(text: str) -> Iterator[tuple[int, int]]:
+    """The span of each line or, in a long one, of each sentence."""
+    for line in _LINE.finditer(text):
+        if len(line[0]) <= _LONGEST_PASSAGE:
+            yield line.span()
+        else:
+            yield from (sentence.span() for sentence in _SENTENCE.finditer(text, *line.span()))

@@ -23,9 +23,10 @@ from minsum.text.result import Denoised, Edit, edited
 from minsum.text.skip_chain import character_edits
 from minsum.text.words import word_edits
 
+_Form = Literal["NFC", "NFD"]
 _MOST_NOISE = 0.3
 _MOST_THREADS = 3  # More would only wait for the interpreter lock.
-_CLUSTER = regex.compile(r"\X")
+_CLUSTER = regex.compile(r"(?s).[\p{M}\u1160-\u11ff]{0,30}")  # With its accents, or the rest of its syllable.
 
 
 def denoise(
@@ -75,7 +76,8 @@ def denoise_stream(
         if decoder == "words" and not len(model.lexicon.words):
             hint = f"There is no list of {model.name} words. Use the skip-chain decoder, or train a model."
         if places:
-            edits = [_decomposed(edit, block, places) for edit in edits]
+            form: _Form = "NFD" if unicodedata.is_normalized("NFD", block) else "NFC"
+            edits = [_decomposed(edit, block, places, form) for edit in edits]
         placed = [edit.shifted(offset) for edit in edits] if offset else edits
         return Denoised(edited(block, edits), tuple(placed), decoder, hint)
 
@@ -108,8 +110,7 @@ def _composed(text: str) -> tuple[str, list[int]]:
     return "".join(composed), [*places, len(text)]
 
 
-def _decomposed(edit: Edit, text: str, places: list[int]) -> Edit:
+def _decomposed(edit: Edit, text: str, places: list[int], form: _Form) -> Edit:
     start, end = places[edit.start], places[edit.end]
-    form: Literal["NFC", "NFD"] = "NFC" if unicodedata.is_normalized("NFC", text[start:end]) else "NFD"
     best, *others = (unicodedata.normalize(form, each) for each in (edit.replacement, *edit.alternatives))
     return Edit(start, end, text[start:end], best, edit.confidence, tuple(others))

@@ -10,60 +10,80 @@ import regex
 from minsum.arrays import Array
 from minsum.text.alphabet import code_points
 
-# Each pattern starts with a set of characters, which lets the search skip quickly over plain text.
+# Each pattern starts with a fixed character or a set of them, which lets the search skip quickly over plain text.
 _TECHNICAL = re.compile(
     r"""[_\\/@=<>{}|~^$#&%+.:(\[-]
     (?: (?<=[^.:(\[-])
-      | (?<=[a-zA-Z0-9)][.:(\[]) [a-zA-Z0-9)'"]    # example.org, std:cout, print(x)
+      | (?<=[a-zA-Z0-9)\]][.:(\[]) [a-zA-Z0-9)'"]  # example.org, std:cout, print(x), [link](target)
       | (?<=[.:-]) (?<![^\s(].) -?[a-zA-Z]         # .gitignore, :smile:, --force
+      | (?<=\w-) \ ?\n[ \t]*\w                     # A word broken at the end of a line.
     )""",
     re.VERBOSE,
 )
-_SPANS = re.compile(r"://\S+"), re.compile(r"`[^`\n]+`"), re.compile(r"</?[a-zA-Z][^<>\n]*>")
-_CODE_LINE = re.compile(
-    r"""\n[ \t]*+
-    (?: (?: [\w.\[\]]++(?:,\ \w++)*+\ [-+*/:]?=\  | (?:\$|>>>|//)\  | \#include | (?:def|class)\ \w++[(:]
-          | (?:const|let|var)\ \w++\ = | (?:from\ [\w.]++\ )?import\ [\w.]++(?:,\ \w++|\ as\ \w++)*+;?\r?$
-          | (?:if|elif|while|for|with|return)\ [^\n]*?(?:[=<>]|\w[(\[]|\ in\ [\w.]++:\r?$)
-        ) [^\n]*+
-      | [^\n]*+ (?:(?<=[{}])|(?<=[{}]\r)|(?<=\);)|(?<=\);\r))
+_SPANS = tuple(
+    map(re.compile, (r"://\S+", r"`(?<!``)(`?)(?!`)(?:[^\n]|\n(?! ?\n)){1,300}?`\1(?!`)", r"</?[a-zA-Z][^<>\n]*>"))
+)
+_CODE_LINES = re.compile(
+    r"""\n
+    (?: \ ?\n(?:\ {4,}+|\t++)(?![-*+]\ )[a-z$./][^\n]*+ (?:\n(?:\ {4}|\t)[^\n]*+)*+  # Indented, and no sentence.
+      | [ \t]*+
+        (?: (?: [\w.\[\]]++(?:,\ \w++)*+\ [-+*/:]?=\  | (?:\$|>>>|//)\  | \#include | (?:def|class)\ \w++[(:]
+              | (?:const|let|var)\ \w++\ = | \[[^\]\n]++\]:\ \S++\ ?$
+              | (?:from\ [\w.]++\ )?import\ [\w.]++(?:,\ \w++|\ as\ \w++)*+;?\ ?$
+              | (?:if|elif|while|for|with)\ (?=[^\n]*:\ ?$)[^\n]*?(?:[=<>]|\w[(\[]|\ in\ [\w.]++:)
+              | (?:return\ )?[\w.]++\([^\n]*\);?\ ?$
+            ) [^\n]*+
+          | [^\n]*+ (?:(?<=[{}])|(?<=[{}]\ ))
+        )
     )""",
     re.VERBOSE | re.MULTILINE,
 )
-_FENCE = re.compile(r"\n[ \t]*(?:```|~~~)[^`\n]*(?![^\n])")
+_FENCE = re.compile(r"\n[ \t>\ufeff]*+(?:[-*+] |\d+[.)] )?(`{3,}+|~{3,}+)([^`\n]*+)(?![^\n])")
 _FIRST_UNSPACED = 0x2E80  # From here on, scripts need no space to end an address.
+_NO_BREAK_SPACES = 0xA0, 0x202F
 
 
 class Guard:
     """Takes a text's blocks in order, since a fenced piece of code may run from one into the next."""
 
     def __init__(self, own_words: tuple[str, ...] = ()) -> None:
-        self._own_words, self._fenced = own_words, False
+        self._own_words, self._fence = own_words, ""
 
     def __call__(self, text: str) -> Array:
         """Whether each character must stay."""
-        guarded = np.zeros(len(text), np.bool_)
-        for start, end in self._spans(text):
+        guarded, text = np.zeros(len(text), np.bool_), text.replace("\r\n", " \n").replace("\r", "\n")
+        for start, end in self._words(text):
             guarded[start:end] = True
+        for start, end in self._lines("\n\n" + text):
+            guarded[max(start - 2, 0) : max(end - 2, 0)] = True
         return guarded
 
-    def _spans(self, text: str) -> Iterator[tuple[int, int]]:
-        if marks := [found.start() for found in _TECHNICAL.finditer(text)]:
+    def _words(self, text: str) -> Iterator[tuple[int, int]]:
+        if marks := [place for found in _TECHNICAL.finditer(text) for place in (found.start(), found.end() - 1)]:
             points = code_points(text)
-            gaps = np.r_[-1, np.flatnonzero((points <= ord(" ")) | (points >= _FIRST_UNSPACED)), len(text)]
+            spaces = (points <= ord(" ")) | (points >= _FIRST_UNSPACED) | np.isin(points, _NO_BREAK_SPACES)
+            gaps = np.r_[-1, np.flatnonzero(spaces), len(text)]
             after = np.unique(np.searchsorted(gaps, marks))
             yield from zip((gaps[after - 1] + 1).tolist(), gaps[after].tolist(), strict=True)
         for pattern in _SPANS:
             yield from (found.span() for found in pattern.finditer(text))
         if self._own_words:
             yield from (found.span() for found in _any_of(self._own_words).finditer(text))
-        lines, opened = "\n" + text, 0
-        yield from ((found.start(), found.end() - 1) for found in _CODE_LINE.finditer(lines))
-        for fence in _FENCE.finditer(lines):
-            if self._fenced:
-                yield opened, fence.end() - 1
-            self._fenced, opened = not self._fenced, fence.start()
-        if self._fenced:
+
+    def _lines(self, text: str) -> Iterator[tuple[int, int]]:
+        yield from (found.span() for found in _CODE_LINES.finditer(text))
+        opened = 0
+        for found in _FENCE.finditer(text):
+            fence, words, start = found[1], found[2].strip(), found.start()
+            underlines_title = (
+                fence[0] == "~" and not words and "\n" not in text[start - 2 : start] and text[start - 1] != ":"
+            )
+            if self._fence and fence.startswith(self._fence) and not words:
+                self._fence = ""
+                yield opened, found.end()
+            elif not self._fence and not underlines_title:
+                self._fence, opened = fence, start
+        if self._fence:
             yield opened, len(text)
 
 

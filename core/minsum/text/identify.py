@@ -15,7 +15,7 @@ from minsum.text.cache import Contents, cached
 _CODES = tuple(LANGUAGES)
 _TOKEN = regex.compile(r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Hangul}]|[\p{L}\p{M}]+(?:'\p{L}+)?")
 _RAREST = 400  # In wordfreq's centibels: a word in ten thousand.
-_SAMPLE = 2000  # Characters.
+_SAMPLE, _STRETCH = 2000, 100  # Characters.
 _PLAIN_RATIO, _PLAIN_LEAD = 1.4, 5.0
 
 
@@ -40,10 +40,13 @@ def _gains() -> tuple[dict[str, int], Array]:
 
 
 class Evidence:
-    """What the start of a text says for each language."""
+    """What a text says for each language. Of a long one, a few stretches spread through it are read."""
 
     def __init__(self, text: str) -> None:
-        (rows, gains), tokens = _gains(), _TOKEN.findall(text[:_SAMPLE].casefold().replace("’", "'"))
+        if len(text) > _SAMPLE:
+            step = len(text) * _STRETCH // _SAMPLE
+            text = " ".join(text[start : start + _STRETCH] for start in range(0, len(text), step))
+        (rows, gains), tokens = _gains(), _TOKEN.findall(text.casefold().replace("’", "'"))
         self.word_count = len(tokens)
         self._scores: list[float] = gains.take(list(map(rows.get, tokens, repeat(0))), axis=0).sum(axis=0).tolist()
         self.best: str = _CODES[self._scores.index(max(self._scores))]
@@ -53,8 +56,3 @@ class Evidence:
 
     def plainly_prefers(self, first: str, second: str) -> bool:
         return self.score(first) > _PLAIN_RATIO * self.score(second) + _PLAIN_LEAD
-
-
-def likeliest_language(text: str) -> str:
-    step = 1 + len(text) // _SAMPLE
-    return Evidence(" ".join(text.split()[::step])).best

@@ -11,7 +11,7 @@ import numpy as np
 from minsum.arrays import Array
 from minsum.inference.chain import solve_chain
 from minsum.jit import inline, lean_kernel
-from minsum.text.alphabet import APOSTROPHE, BREAK, DIGIT, FIRST_LETTER, FOREIGN, SPACE, STOP, symbol_of
+from minsum.text.alphabet import APOSTROPHE, BREAK, DIGIT, FIRST_LETTER, FOREIGN, SPACE, STOP, is_capital, symbol_of
 from minsum.text.lexicon import LONGEST_WORD, NO_WORD, Lexicon, pair_cost
 from minsum.text.readings import MOST_READINGS, READING, Workbench, find_readings, join, new_workbench, set_reading
 from minsum.text.scripts import REMOVE, change_count, extended
@@ -174,7 +174,8 @@ def decode(
                 made = _finish_chain(lexicon, codes, room, count, choices, made)
             count = state = 0
         if symbol < FOREIGN and symbol != DIGIT:
-            opens_sentence |= BREAK <= symbol <= STOP
+            # A line may start in the middle of a sentence.
+            opens_sentence |= symbol == STOP or (symbol == BREAK and at + 1 < len(codes) and is_capital(codes[at + 1]))
             at += 1
             continue
 

@@ -122,7 +122,7 @@ def _spellable(alphabet: Alphabet, names: list[str]) -> list[str]:
 
 def _linking_costs(alphabet: Alphabet, names: list[str]) -> Array:
     """From the long words that are two common ones, with or without a letter between."""
-    common, direct, letters = set(names[: len(names) // 8]), 1, []
+    common, direct, letters = set(names[: len(names) // 8]), 1, list[str]()
     for name in names[:: 1 + len(names) // _COMPOUND_SAMPLE]:
         cuts = [cut for cut in range(4, len(name) - 4) if name[:cut] in common]
         direct += any(name[cut:] in common for cut in cuts)

@@ -83,7 +83,7 @@ class TextModel:
 
     def with_words(self, words: Iterable[str]) -> "TextModel":
         """A model that also knows these words: it never changes them, and mends misspellings of them."""
-        given = (part for each in ([words] if isinstance(words, str) else words) for part in each.split())
+        given = (part for each in ([words] if isinstance(words, str) else words) for part in str(each).split())
         own = tuple(dict.fromkeys((*self.own_words, *(unicodedata.normalize("NFC", each) for each in given))))
         if len(own) > MOST_OWN_WORDS:
             raise InputError(f"Up to {MOST_OWN_WORDS:,} words can be added. Train a model to have more.")

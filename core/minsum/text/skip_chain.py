@@ -1,8 +1,6 @@
 """The `skip-chain` decoder: the paper's section 4.3, with a variable for each character."""
 
 import math
-import re
-from collections.abc import Iterator
 from functools import lru_cache
 
 import numpy as np
@@ -14,14 +12,12 @@ from minsum.inference.skip_chain import SkipChain
 from minsum.inference.solve import solve
 from minsum.text import USUAL_NOISE
 from minsum.text.alphabet import BREAK, FIRST_LETTER, RARE, SPACE, second_of, symbol_of
+from minsum.text.blocks import passages
 from minsum.text.guarding import Guard
 from minsum.text.model import TextModel
 from minsum.text.result import Edit
 from minsum.text.scripts import capital
 
-LONGEST_CHAIN = 400
-_LINE = re.compile(r"[^\r\n]+")
-_SENTENCE = re.compile(rf".{{1,{LONGEST_CHAIN}}}?(?:[.!?] |[。！？]|$)|.{{1,{LONGEST_CHAIN}}}")  # noqa: RUF001
 _CAUTION = 1.7  # Nats. A model this small is surprised by much that is right.
 _ALTERNATIVES = 3
 _LEAST_ALTERNATIVE = 0.005
@@ -74,15 +70,6 @@ class SkipChainProblem:
         return capital(letter, model.language) if self._line[place].isupper() else letter
 
 
-def chains(text: str) -> Iterator[tuple[int, int]]:
-    """The span of each line or, in a long one, of each sentence."""
-    for line in _LINE.finditer(text):
-        if len(line[0]) <= LONGEST_CHAIN:
-            yield line.span()
-        else:
-            yield from (sentence.span() for sentence in _SENTENCE.finditer(text, *line.span()))
-
-
 @lru_cache(4096)  # While someone types, all chains but one are as they were.
 def _solved(line: str, guarded: bytes, model: TextModel, noise: float, method: str) -> list[Edit]:
     problem = SkipChainProblem(line, model, noise, np.frombuffer(guarded, np.bool_))
@@ -93,7 +80,7 @@ def character_edits(
     text: str, guarded: Array, model: TextModel, noise: float, method: str, cancel: Cancel | None
 ) -> list[Edit]:
     edits: list[Edit] = []
-    for start, end in chains(text):
+    for start, end in passages(text):
         if cancel:
             cancel.check()
         edits += (

@@ -6,7 +6,18 @@ import numpy as np
 
 from minsum.arrays import Array
 from minsum.jit import inline, lean_kernel
-from minsum.text.alphabet import APOSTROPHE, BREAK, COMMA, OTHER, SPACE, is_capital, second_of, symbol_of
+from minsum.text.alphabet import (
+    APOSTROPHE,
+    BREAK,
+    COMMA,
+    DIGIT,
+    OPENING,
+    OTHER,
+    SPACE,
+    is_capital,
+    second_of,
+    symbol_of,
+)
 from minsum.text.lexicon import NO_WORD, Lexicon, follow, follow_all
 from minsum.text.spelling import WORD_START, spell_on
 
@@ -16,7 +27,7 @@ _RARE_SLOPE = 0.2  # A list's rarest entries are often misspellings, and so rare
 _CHEAPEST_NAME = 8.0
 _NEW_ENDING = 3.0
 _NAME_SPELLING, _NAME_BONUS = 0.9, 1.0  # Names come from all languages, and are missing from lists more often.
-_IN_OPENER, _IN_NAME, _IN_ACRONYM = 0.5, 0.75, 6.0  # Added to each change.
+_IN_OPENER, _IN_LONE_LETTER, _IN_NAME, _IN_ACRONYM = 0.5, 0.5, 0.75, 6.0  # Added to each change.
 
 
 class Token(NamedTuple):
@@ -36,8 +47,12 @@ def token_at(codes: Array, start: int, end: int, opens_sentence: bool, surcharge
     if is_capital(codes[start]):
         acronym = length == 1 or (shouted and length < 6)
         surcharge += _IN_ACRONYM if acronym else _IN_OPENER if opens_sentence else _IN_NAME
-    if length < 4 and (codes[max(start - 1, 0)] == OTHER or codes[min(end, len(codes) - 1)] == OTHER):
-        surcharge += _IN_ACRONYM  # Half of wi-fi, or a quoted syllable.
+    before, after = codes[start - 1] if start else SPACE, codes[end] if end < len(codes) else BREAK
+    fenced = OPENING <= before <= APOSTROPHE and (length < 3 or before == OTHER)
+    if length < 4 and (fenced or after == OTHER or (length < 3 and start > 1 and codes[start - 2] == DIGIT)):
+        surcharge += _IN_ACRONYM  # Half of wi-fi, (b), or a unit.
+    elif length == 1:
+        surcharge += _IN_ACRONYM if after > BREAK else _IN_LONE_LETTER  # p. 4, or the x of a sum.
     after_comma = start > 1 and codes[start - 1] == COMMA and codes[start - 2] != SPACE and length > 1
     return Token(start, end, opens_sentence, after_comma, shouted, surcharge)
 

@@ -16,7 +16,7 @@ from minsum.inference.skip_chain import Links
 from minsum.text.alphabet import Alphabet, lower_case
 from minsum.text.blocks import blocks
 from minsum.text.characters import CharacterCounts
-from minsum.text.identify import likeliest_language
+from minsum.text.identify import Evidence
 from minsum.text.lexicon import LEAST_UNKNOWN_SHARE, Lexicon, Pairs, build_lexicon
 from minsum.text.tally import PairTally
 
@@ -40,7 +40,7 @@ def learn(
     language, read = "", 0
     for block in blocks(_ended([lines] if isinstance(lines, str) else lines)):
         cancel.check()
-        language, read = language or likeliest_language(block), read + len(block)
+        language, read = language or Evidence(block).best, read + len(block)
         if read > MOST_CHARACTERS:
             raise InputError(f"A model can be trained on up to {MOST_CHARACTERS:,} characters.")
         sentences = "\n".join(filter(None, _SENTENCE_NUMBER.sub("", block).lstrip("\ufeff").splitlines())) + "\n"

@@ -56,7 +56,6 @@ class MatchWorkspace(Workspace[Document]):
     def __init__(self) -> None:
         super().__init__(pattern_in_clutter())
         self.result: solving.Result | None = None
-        self._shown_name = self.state.name
         self.canvases = {
             side: PointsCanvas(Editor(side, lambda: self.state, self.edit), self.live, self.state) for side in SIDES
         }
@@ -188,9 +187,6 @@ class MatchWorkspace(Workspace[Document]):
         for side, canvas in self.canvases.items():
             canvas.show_document(self.state)
             self._counts[side].setText(f"{len(self.state.sheet(side).points):,} points")
-        if self.state.name != self._shown_name:
-            self._shown_name = self.state.name
-            self.renamed.emit()
         self._show_hint()
 
     def show_result(self, result: solving.Result) -> None:

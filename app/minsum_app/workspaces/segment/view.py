@@ -125,7 +125,6 @@ class SegmentWorkspace(Workspace[Document]):
             self._shown_picture, self._warm = self.state.picture, None
             self.editor.select(None)
             self.use_tool("polygon")
-            self.renamed.emit()
         self._show_selection()
 
     def show_result(self, result: solving.Result) -> None:

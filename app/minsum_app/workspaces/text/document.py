@@ -49,9 +49,14 @@ class Document:
         """After the user changed what was `shown`, added noise and all. Rulings move with their words."""
         require_size(len(text))
         start, old_end, new_end = difference(shown, text)
-        before = (each for each in self.rulings if each.end < start)
+        # One that touches the change stays if its word still ends, or starts, there.
+        before = (each for each in self.rulings if each.end < start + (not text[start : start + 1].isalnum()))
         shift = new_end - old_end
-        after = (Ruling(at + shift, end + shift, word) for at, end, word in self.rulings if at > old_end)
+        after = (
+            Ruling(at + shift, end + shift, word)
+            for at, end, word in self.rulings
+            if at > old_end - (not text[max(new_end - 1, 0) : new_end].isalnum())
+        )
         return replace(self, text=text, added_noise=0.0, rulings=(*before, *after))
 
     def ruled(self, ruling: Ruling) -> "Document":

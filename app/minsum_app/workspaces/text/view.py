@@ -22,7 +22,7 @@ from minsum_app.widgets import action, column, label, menu, row
 from minsum_app.workspace import Work, Workspace
 from minsum_app.workspaces.text import solving
 from minsum_app.workspaces.text.controls import Controls
-from minsum_app.workspaces.text.document import Document, Ruling, from_file, from_passage
+from minsum_app.workspaces.text.document import Document, Ruling, difference, from_file, from_passage
 from minsum_app.workspaces.text.pane import Pane
 from minsum_assets import Passage, passages
 
@@ -137,8 +137,6 @@ class TextWorkspace(Workspace[Document]):
             self.source.show_text(self.state.text)
         if before.options.own_words != self.state.options.own_words:
             QSettings().setValue("own_words", " ".join(self.state.options.own_words))
-        if before.name != self.state.name:
-            self.renamed.emit()
 
     def show_result(self, result: solving.Result) -> None:
         self.result = result
@@ -149,13 +147,15 @@ class TextWorkspace(Workspace[Document]):
         ):
             pane.show_text(text)
             pane.show_edits(result.edits, spans)
-        self._scroll_along()
+        if not self.output.hasFocus():
+            self._scroll_along()
         self.controls.score.setText("{:,} errors → {:,}".format(*result.errors) if result.errors else "")
         self.status.setText(f"{result.decoder}: {duration(result.seconds)}")
         self.set_hint(result.hint or solving.summary(result), trouble=bool(result.hint))
 
     def _typed(self, before: str, text: str) -> None:
-        one_key = abs(len(text) - len(before)) <= 1
+        start, *ends = difference(before, text)
+        one_key = max(ends) - start <= 1
         if not one_key or time.monotonic() - self._last_key > _BURST_SECONDS:
             self._burst = object()
         self._last_key = time.monotonic() if one_key else 0.0
@@ -171,8 +171,7 @@ class TextWorkspace(Workspace[Document]):
 
     def _scroll_along(self) -> None:
         leader, follower = self.source.verticalScrollBar(), self.output.verticalScrollBar()
-        if not self.output.hasFocus():
-            follower.setValue(round(leader.value() * follower.maximum() / max(leader.maximum(), 1)))
+        follower.setValue(round(leader.value() * follower.maximum() / max(leader.maximum(), 1)))
 
     def _offer_readings(self, number: int, where: QPoint) -> None:
         if not self.result or self.result.document != self.state:

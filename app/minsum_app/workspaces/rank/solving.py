@@ -1,0 +1,44 @@
+"""From a document to its order and its race, through the library's public functions."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import minsum
+from minsum_app.racing import Report, race_loops
+from minsum_app.workspaces.rank.document import Document
+
+_RACE_ROUNDS = 300
+
+
+@dataclass(frozen=True)
+class Result:
+    document: Document
+    ranking: minsum.Ranking
+    seconds: float
+
+
+def solve(document: Document, loop: str, cancel: minsum.Cancel | None) -> Iterator[Result]:
+    start = time.perf_counter()
+    ranking = minsum.aggregate_ranks(
+        dict(document.items), document.preferences, document.strength, loop=loop, cancel=cancel
+    )
+    yield Result(document, ranking, time.perf_counter() - start)
+
+
+def race(document: Document, budget: float, cancel: minsum.Cancel | None) -> Iterator[Report]:
+    numbers = {name: number for number, (name, _) in enumerate(document.items)}
+    pairs = [[numbers[name] for name in pair] for pair in document.preferences]
+    problem = minsum.RankProblem([score for _, score in document.items], pairs, document.strength)
+    if problem.fits_engine:
+        heading = f"{len(problem.model):,} variables and {2 * problem.count + len(pairs):,} potentials."
+        yield from race_loops(lambda loop: problem.rounds(loop, _RACE_ROUNDS, cancel), heading, budget)
+    else:
+        yield Report(" ", "A list this long is ordered by moves alone, with no outer loop.", (), (), final=True)
+
+
+def summary(ranking: minsum.Ranking) -> str:
+    count, broken = len(ranking.broken), int(ranking.broken.sum())
+    return f"{count - broken:,} of {count:,} preferences kept. Energy {ranking.energy:.4g}, bound {ranking.bound:.4g}."
