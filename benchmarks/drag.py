@@ -10,39 +10,14 @@ from functools import partial
 from pathlib import Path
 
 import numpy as np
-from PySide6.QtCore import QEventLoop, QPoint, Qt, QTimer
+from PySide6.QtCore import QPoint, Qt
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 
 import labelled
+from driving import LEFT, drag, wait_until, window
 from measuring import ms, verdict
-from minsum_app.shell import Shell
-from minsum_app.warm_up import Stage
 from minsum_app.workspaces.segment.document import Shape
-
-LEFT = Qt.MouseButton.LeftButton
-
-
-def wait_until(condition):
-    while not condition():
-        QApplication.processEvents(QEventLoop.ProcessEventsFlag.WaitForMoreEvents)
-
-
-def drag(workspace, canvas, point, answered):
-    """Seconds for each move. The first comes at once after the press, so the race gets no warning."""
-    position = canvas.to_screen(point).toPoint()
-    inward = QPoint(*(np.sign((canvas.rect().center() - position).toTuple()) * 2 + 1).tolist())
-    QTest.mousePress(canvas, LEFT, pos=position)
-    times = []
-    for _ in range(12):
-        position += inward * (1 if times else 3)
-        before, start = workspace.state, time.perf_counter()
-        QTest.mouseMove(canvas, position)
-        wait_until(lambda before=before: before is not workspace.state is answered())
-        times.append(time.perf_counter() - start)
-    QTest.mouseRelease(canvas, LEFT, pos=position)
-    workspace.undo.trigger()
-    return times
 
 
 def follow(workspace, change):
@@ -54,7 +29,7 @@ def follow(workspace, change):
     canvas.repaint()
     first = time.perf_counter() - start
     wait_until(lambda: workspace.solved)
-    assert canvas.masks.segmentation
+    assert not canvas.masks.trouble
     return first, time.perf_counter() - start
 
 
@@ -103,14 +78,8 @@ def report(name, times, median_target, tail_target):
     print(f"  {name:38}median {ms(median)}, 95th percentile {ms(tail)}, of {len(times)}", target)
 
 
-def main(data):
-    application = QApplication([])
-    shell = Shell()
-    shell.resize(1280, 720)
-    shell.show()
-    workspace, heartbeat = shell.workspace, QTimer(application, interval=100)
-    heartbeat.start()
-    wait_until(lambda: workspace.stage == max(Stage))
+def main(shell, data):
+    workspace = shell.workspace
     steady, interrupting = [], []
     for case in labelled.load(data / "photos"):
         outline(shell, case)
@@ -124,13 +93,13 @@ def main(data):
             )
             interrupting.append(first)
             steady += rest
-    print(f"a vertex drag on {application.platformName()}")
+    print(f"a vertex drag on {QApplication.platformName()}")
     report("in mid-drag", steady, 0.016, 0.033)
     report("the move that interrupts the race", interrupting, 0.016, 0.033)
     masks(shell, data)
     matching(shell)
-    shell.close()
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]))
+    with window() as opened:
+        main(opened, Path(sys.argv[1]))

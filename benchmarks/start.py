@@ -34,7 +34,7 @@ def observe(launched):
             {name: ticks[-1] - launched for name, happened in events.items() if name not in seen and happened()}
         )
         if len(seen) == len(events):
-            shell.close()
+            shell.close_unasked()
 
     timer = QTimer(application, interval=5)
     timer.timeout.connect(tick)

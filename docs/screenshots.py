@@ -38,4 +38,4 @@ if __name__ == "__main__":
     capture(shell, "text", theme.LIGHT)
     shell.tabs.setCurrentIndex(3)
     capture(shell, "rank", theme.DARK)
-    shell.close()
+    shell.close_unasked()

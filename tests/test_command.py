@@ -60,7 +60,9 @@ def test_segment_writes_the_librarys_mask(job, tmp_path, capsys):
 def test_segment_takes_strokes(job, tmp_path):
     hole = ellipse((150, 180), (90, 75), (5, 5))
     Image.fromarray(hole).save(tmp_path / "hole.png")
-    assert main([*job, str(tmp_path / "mask.png"), "--background", str(tmp_path / "hole.png"), "--labels"]) == 0
+    assert (
+        main([*job, str(tmp_path / "mask.png"), "--background", str(tmp_path / "hole.png"), "--format", "labels"]) == 0
+    )
     labels = np.array(Image.open(tmp_path / "mask.png"))
     assert labels.max() == 1 and not labels[hole].any()
 

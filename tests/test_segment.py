@@ -5,7 +5,8 @@ import pytest
 
 import minsum
 from minsum import segment, segment_objects
-from minsum.segmentation.geometry import fill, signed_area
+from minsum.polygons import signed_area
+from minsum.segmentation.geometry import fill
 from minsum.segmentation.layer import convex_closure
 from minsum.segmentation.result import Patch
 from pictures import broken_lines, ellipse, iou, painted, ring

@@ -8,7 +8,6 @@ import numpy as np
 from PySide6.QtCore import QEvent, QPointF, QRectF, Qt, QTimer, Signal
 from PySide6.QtGui import (
     QBrush,
-    QColor,
     QFocusEvent,
     QKeyEvent,
     QMouseEvent,
@@ -134,19 +133,27 @@ class Canvas(QWidget):
         self.zoom = zoom
         self.pan_by(shift - self._shift)
 
+    def reveal(self, point: Point) -> None:
+        if not QRectF(self.rect()).contains(self.to_screen(point)):
+            self.pan_by(QRectF(self.rect()).center() - self.to_screen(point))
+
     def pan_by(self, offset: QPointF) -> None:
         self._shift, self._fitted = self._shift + offset, False
         self.redraw_backdrop()
         self.touched.emit()
 
-    def spotlight(self, painter: QPainter, picture: QRectF, areas: list[QPainterPath]) -> None:
-        """Dim the picture, except inside these areas."""
-        assert self._backdrop
+    @property
+    def backdrop(self) -> QPixmap:
+        """While painting."""
+        assert self._backdrop is not None
+        return self._backdrop
+
+    def spotlight(self, painter: QPainter, areas: list[QPainterPath]) -> None:
+        """Show the backdrop again inside these areas."""
         painter.save()
         painter.setRenderHint(QPainter.RenderHint.Antialiasing, False)
-        painter.fillRect(self.transform.mapRect(picture), QColor(8, 12, 16, 96))
         painter.setPen(Qt.PenStyle.NoPen)
-        painter.setBrush(QBrush(self._backdrop))
+        painter.setBrush(QBrush(self.backdrop))
         for area in areas:
             painter.drawPath(area)
         painter.restore()

@@ -9,6 +9,7 @@ from importlib import import_module
 from pathlib import Path
 
 from minsum.errors import MinSumError
+from minsum.formats.objects import FORMATS
 from minsum.inference import LOOPS
 from minsum.msp import METHODS
 from minsum.ranking import USUAL_STRENGTH
@@ -29,9 +30,12 @@ def _commands() -> dict[str, argparse.ArgumentParser]:
 def _segment() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser("minsum segment", description="Turn rough polygons on an image into a mask.")
     add, hard = parser.add_argument, "(default: a hard rule)"
-    add("image", type=Path, metavar="IMAGE")
-    add("--polygon", type=Path, required=True, metavar="FILE", action="append", help="CSV or JSON; once an object")
-    add("--out", type=Path, required=True, metavar="MASK", help="the PNG to write, white on black")
+    add("image", type=Path, metavar="IMAGE", help="or a folder of labelme files, whose polygons are refined")
+    add("--polygon", type=Path, metavar="FILE", action="append", help="CSV, labelme or ImageJ; may be repeated")
+    add("--out", type=Path, required=True, metavar="PATH", help="the file to write, or for a folder a folder")
+    add("--format", choices=FORMATS, help="default: by the suffix, mask, labelme, imagej or measurements")
+    add("--page", type=int, default=1, help="of a stack, from 1")
+    add("--overwrite", action="store_true", help="replace annotation files, even the ones that were read")
     add(
         "--area", type=float, action="append", help="pixels, or under 1 a share of the polygon; once, or once an object"
     )
@@ -41,7 +45,6 @@ def _segment() -> argparse.ArgumentParser:
     add("--foreground", type=Path, metavar="MASK", action="append", help="white where the object is; once an object")
     add("--background", type=Path, metavar="MASK", help="white where no object is")
     add("--no-refine", action="store_true", help="fill the snake's outline, with no priors or strokes")
-    add("--labels", action="store_true", help="write each object's number in place of white")
     add("--loop", choices=LOOPS, default="trw", help="the outer loop (default: trw)")
     add("--json", action="store_true", help="print the result's fields as JSON")
     return parser
@@ -134,7 +137,7 @@ def _window(commands: dict[str, argparse.ArgumentParser]) -> argparse.ArgumentPa
         epilog=f"commands:\n{listing}",
         formatter_class=argparse.RawDescriptionHelpFormatter,
     )
-    parser.add_argument("file", nargs="?", type=Path, metavar="FILE", help="an image, table or text to open")
+    parser.add_argument("file", nargs="?", type=Path, metavar="FILE", help="a project, image, folder, table or text")
     return parser
 
 

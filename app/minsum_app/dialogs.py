@@ -1,9 +1,14 @@
-"""Asking for files."""
+"""Asking for files, and asking questions."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
+from functools import partial, reduce
+from operator import or_
 from pathlib import Path
 
-from PySide6.QtWidgets import QFileDialog, QWidget
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QFileDialog, QMessageBox, QWidget
+
+Button = QMessageBox.StandardButton
 
 
 def ask_to_open(parent: QWidget, title: str, kind: str, suffixes: Sequence[str], near: Path | None) -> Path | None:
@@ -20,3 +25,24 @@ def ask_to_save(parent: QWidget, title: str, suggestion: Path) -> Path | None:
     dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
     dialog.setDefaultSuffix(suggestion.suffix)
     return Path(dialog.selectedFiles()[0]) if dialog.exec() else None
+
+
+def ask_for_folder(parent: QWidget, title: str, near: Path | None) -> Path | None:
+    name = QFileDialog.getExistingDirectory(parent, title, str(near.parent) if near else "")
+    return Path(name) if name else None
+
+
+def ask(parent: QWidget, text: str, answers: Mapping[Button, Callable[[], object]]) -> None:
+    """The first answer is the default, and Cancel does nothing."""
+    box = QMessageBox(QMessageBox.Icon.Question, "MinSum", text, parent=parent)
+    box.setTextFormat(Qt.TextFormat.PlainText)
+    box.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+    box.setStandardButtons(reduce(or_, answers, Button.Cancel))
+    box.setDefaultButton(next(iter(answers)))
+    box.finished.connect(lambda answer: answers.get(Button(answer), lambda: None)())
+    box.open()
+
+
+def ask_to_keep(parent: QWidget, answered: Callable[[bool], None]) -> None:
+    answers = {Button.Save: partial(answered, True), Button.Discard: partial(answered, False)}
+    ask(parent, "There is unsaved work. Save the project first?", answers)

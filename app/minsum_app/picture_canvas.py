@@ -1,11 +1,13 @@
 """A canvas with a picture behind it."""
 
+from contextlib import suppress
 from functools import lru_cache
 
 import numpy as np
 from PySide6.QtCore import QRectF, QSize, Qt
 from PySide6.QtGui import QImage, QPainter
 
+from minsum import InputError
 from minsum.arrays import Array
 from minsum.formats.images import for_display
 from minsum_app.canvas import Canvas
@@ -17,15 +19,27 @@ _CRISP_ZOOM = 4  # From here on, pixels are shown as squares.
 class PictureCanvas(Canvas):
     def __init__(self) -> None:
         super().__init__()
+        self.clipped = 0.001  # The share of a deep image's pixels that is shown as black, and as white.
+        self.deep = False
+        self._picture: Picture | None = None
         self._levels: list[QImage] = []
 
     def show_picture(self, picture: Picture | None, part: QRectF | None = None) -> None:
-        self._levels = _pyramid(picture) if picture else []
+        self._picture = picture
+        self.set_contrast(self.clipped)
         self.set_extent(part or self.picture_box)
+
+    def set_contrast(self, clipped: float) -> None:
+        self.clipped, self._levels, self.deep = clipped, [], False
+        with suppress(InputError):  # The solver reports an image that can no longer be read.
+            if self._picture:
+                self.deep = self._picture.pixels.dtype != np.uint8
+                self._levels = _pyramid(self._picture, clipped * self.deep)
+        self.redraw_backdrop()
 
     @property
     def picture_box(self) -> QRectF:
-        return _covering(self._levels[0], 1) if self._levels else QRectF(0, 0, 1, 1)
+        return QRectF(-0.5, -0.5, *self._picture.shape[::-1]) if self._picture else QRectF(0, 0, 1, 1)
 
     def paint_backdrop(self, painter: QPainter) -> None:
         if not self._levels:
@@ -46,10 +60,10 @@ class PictureCanvas(Canvas):
         painter.drawImage(_covering(image, step), image)
 
 
-@lru_cache(maxsize=3)
-def _pyramid(picture: Picture) -> list[QImage]:
+@lru_cache(maxsize=2)
+def _pyramid(picture: Picture, clipped: float) -> list[QImage]:
     """Shared by the canvases that show this picture, which add smaller levels as they need them."""
-    return [_to_image(for_display(picture.pixels))]
+    return [_to_image(for_display(picture.pixels, clipped))]
 
 
 def _to_image(pixels: Array) -> QImage:

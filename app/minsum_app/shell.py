@@ -1,18 +1,33 @@
 """The main window: menus, a tab for each workspace, errors, and progress while kernels compile."""
 
 import sys
+from collections.abc import Iterator
 from functools import partial
 from html import escape
 from pathlib import Path
 from typing import Any
 
-from PySide6.QtCore import QSettings, QSize, Qt, QTimer
-from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QIcon, QKeySequence
-from PySide6.QtWidgets import QMainWindow, QMessageBox, QProgressBar, QStackedWidget, QTabBar, QVBoxLayout, QWidget
+from PySide6.QtCore import QByteArray, QSettings, QSize, Qt, QTimer
+from PySide6.QtGui import QAction, QCloseEvent, QDragEnterEvent, QDropEvent, QIcon, QKeySequence
+from PySide6.QtWidgets import (
+    QDialog,
+    QLabel,
+    QMainWindow,
+    QMenu,
+    QProgressBar,
+    QStackedWidget,
+    QTabBar,
+    QVBoxLayout,
+    QWidget,
+)
 
+from minsum import MinSumError
 from minsum_app import theme, warm_up
+from minsum_app.dialogs import ask_to_open
 from minsum_app.live import LiveSolver
-from minsum_app.widgets import Banner, action, button, frame, label, row
+from minsum_app.project import Project, recent_files, remember
+from minsum_app.project_file import SUFFIX
+from minsum_app.widgets import Banner, action, button, frame, label, menu, row
 from minsum_app.workspace import Workspace
 from minsum_app.workspaces.lab.view import LabWorkspace
 from minsum_app.workspaces.match.view import MatchWorkspace
@@ -33,8 +48,9 @@ class Shell(QMainWindow):
         self.resize(self.screen().availableSize().boundedTo(QSize(1360, 840)))
 
         self.banner, self.tabs, self._stack = Banner(), QTabBar(drawBase=False), QStackedWidget()
+        self._segment = SegmentWorkspace()
         self.workspaces: list[Workspace[Any]] = [
-            SegmentWorkspace(),
+            self._segment,
             MatchWorkspace(),
             TextWorkspace(),
             RankWorkspace(),
@@ -45,14 +61,26 @@ class Shell(QMainWindow):
             self._stack.addWidget(workspace)
             workspace.failed.connect(self.banner.report)
             workspace.renamed.connect(self.banner.hide)
-            workspace.renamed.connect(self._retitle)
+            workspace.edited.connect(self._retitle)
+            workspace.open_wanted.connect(self.open)
+        self.project, self._leaving = Project(self.workspaces, self.tabs), False
+        self.project.failed.connect(self.banner.report)
+        self.project.changed.connect(self._retitle)
+        self._recent = menu(self, "Open &recent", "", [])
         self.switch_theme = action(self, "Light or &dark", self._switch_theme, "circle-half-full", ["Ctrl+Shift+L"])
         switches = [
             action(self, each.title, partial(self.tabs.setCurrentIndex, index), keys=[f"Ctrl+{index + 1}"])
             for index, each in enumerate(self.workspaces)
         ]
         self._shared_menus = {
-            "&File": [action(self, "&Quit", self.close, keys=["Ctrl+Q"])],
+            "&File": [
+                action(self, "Open a &project…", self._choose_project, keys=["Ctrl+Shift+O"]),
+                self._recent,
+                action(self, "&Save the project", self.project.save, keys=["Ctrl+S"]),
+                action(self, "Save the project as…", partial(self.project.save, True), keys=["Ctrl+Shift+S"]),
+                action(self, "&Close the project", self.project.start_afresh, keys=["Ctrl+W"]),
+                action(self, "&Quit", self.close, keys=["Ctrl+Q"]),
+            ],
             "&Edit": [],
             "&View": [*switches, self.switch_theme],
             "&Help": [action(self, "&Keys and gestures", self._show_keys, "keyboard-outline", ["F1"])],
@@ -61,7 +89,9 @@ class Shell(QMainWindow):
         self._progress, self._progress_text = QProgressBar(textVisible=False), label(style="muted")
         self._lay_out()
         self.tabs.currentChanged.connect(self._enter)
+        self._menus["&File"].aboutToShow.connect(self._list_recent)
         self._enter(0)
+        self._restore()
         if file:
             self.open(file)
 
@@ -74,23 +104,38 @@ class Shell(QMainWindow):
     def workspace(self) -> Workspace[Any]:
         return self.workspaces[self._stack.currentIndex()]
 
+    @property
+    def ready(self) -> bool:
+        """Whether every kernel is."""
+        return self.workspace.stage == max(warm_up.Stage)
+
     def open(self, path: Path) -> None:
         """In the workspace on screen, unless only another takes such files."""
+        if path.suffix.lower() == SUFFIX:
+            with self.workspace.reporting():
+                self.project.open(path)
+            return
         # Of the others, the one that lists the suffix earliest.
-        suffix = path.suffix.lower()
+        suffix = ".png" if path.is_dir() else path.suffix.lower()
         takers = [each for each in self.workspaces if suffix in each.suffixes]
         takers.sort(key=lambda each: (each is not self.workspace, each.suffixes.index(suffix)))
         workspace = (takers or [self.workspace])[0]
         self.tabs.setCurrentIndex(self.workspaces.index(workspace))
         with workspace.reporting():
             workspace.open(path)
+            remember(path)
 
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:
-        if any(url.isLocalFile() for url in event.mimeData().urls()):
+        if event.mimeData().hasImage() or any(url.isLocalFile() for url in event.mimeData().urls()):
             event.acceptProposedAction()
 
     def dropEvent(self, event: QDropEvent) -> None:
-        self.open(next(Path(url.toLocalFile()) for url in event.mimeData().urls() if url.isLocalFile()))
+        if files := [Path(url.toLocalFile()) for url in event.mimeData().urls() if url.isLocalFile()]:
+            self.open(files[0])
+        else:
+            self.tabs.setCurrentIndex(0)
+            with self._segment.reporting():
+                self._segment.files.paste(event.mimeData())
 
     def closeEvent(self, event: QCloseEvent) -> None:
         self.banner.hide()
@@ -99,10 +144,44 @@ class Shell(QMainWindow):
         if not self.banner.isHidden():  # A save failed just now, and the user must see that.
             event.ignore()
             return
+        if self.project.unsaved and not self._leaving:
+            event.ignore()
+            self.project.ask_to_discard(self.close_unasked)
+            return
+        QSettings().setValue("geometry", self.saveGeometry())
+        QSettings().setValue("workspace", self.workspace.title)
+        self.project.autosave.close()
         self.loader.close()
         for workspace in self.workspaces:
             for solver in workspace.findChildren(LiveSolver):
                 solver.close()
+
+    def close_unasked(self) -> None:
+        self._leaving = True
+        self.close()
+        self._leaving = False
+
+    def _restore(self) -> None:
+        """The layout of last time, and any work that a crash cut short."""
+        if isinstance(geometry := QSettings().value("geometry"), QByteArray):
+            self.restoreGeometry(geometry)
+        titles = [each.title for each in self.workspaces]
+        self.tabs.setCurrentIndex(titles.index(last) if (last := QSettings().value("workspace")) in titles else 0)
+        with self.workspace.reporting():
+            if self.project.recover():
+                self.banner.report(MinSumError("MinSum did not close properly. Your unsaved work is back."))
+
+    def _choose_project(self) -> None:
+        if path := ask_to_open(self, "Open a project", "Projects", [SUFFIX], self.project.path):
+            self.open(path)
+
+    def _list_recent(self) -> None:
+        listing = self._recent.menu()
+        assert isinstance(listing, QMenu)
+        listing.clear()
+        for path in recent_files():
+            listing.addAction(str(path).replace("&", "&&"), partial(self.open, path))
+        self._recent.setEnabled(not listing.isEmpty())
 
     def _lay_out(self) -> None:
         logo = label()
@@ -123,18 +202,20 @@ class Shell(QMainWindow):
         self._stack.setCurrentIndex(index)
         for workspace in self.workspaces:
             workspace.give_way()
-        for name, menu in self._menus.items():
-            for each in menu.actions():
-                menu.removeAction(each)
-            menu.addActions(self.workspace.menus.get(name, []))
-            menu.addSeparator()
-            menu.addActions(self._shared_menus[name])
+        for name, listing in self._menus.items():
+            for each in listing.actions():
+                listing.removeAction(each)
+            listing.addActions(self.workspace.menus.get(name, []))
+            listing.addSeparator()
+            listing.addActions(self._shared_menus[name])
         self.workspace.setFocus()
         self._retitle()
 
     def _retitle(self) -> None:
         # Qt reads "[*]" in a title as a placeholder, unless it is doubled.
-        self.setWindowTitle(f"{self.workspace.document_name.replace('[*]', '[*][*]')} — MinSum")
+        names = self.workspace.document_name, *([self.project.path.stem] if self.project.path else [])
+        self.setWindowTitle(f"{' — '.join(names).replace('[*]', '[*][*]')}[*] — MinSum")
+        self.setWindowModified(self.project.unsaved)
 
     def _show_progress(self, progress: warm_up.Progress) -> None:
         finished = progress.done == progress.total
@@ -152,9 +233,20 @@ class Shell(QMainWindow):
 
     def _show_keys(self) -> None:
         native = QKeySequence.SequenceFormat.NativeText
-        actions = (each for menu in self._menus.values() for each in menu.actions() if each.shortcuts())
+        actions = (each for listing in self._menus.values() for each in _all_actions(listing) if each.shortcuts())
         keys = (*self.workspace.keys, *((each.shortcut().toString(native), each.iconText()) for each in actions))
-        rows = "".join(f"<tr><td><b>{escape(key)}</b>&emsp;</td><td>{escape(what)}</td></tr>" for key, what in keys)
-        box = QMessageBox(QMessageBox.Icon.NoIcon, "Keys and gestures", f"<table>{rows}</table>", parent=self)
+        cells = [f"<td><b>{escape(key)}</b></td><td>{escape(what)}</td>" for key, what in dict(keys).items()]
+        half = -(-len(cells) // 2)  # Two columns, to fit a small screen.
+        rows = "".join(f"<tr>{''.join(cells[at::half])}</tr>" for at in range(half))
+        box = QDialog(self)
+        box.setWindowTitle("Keys and gestures")
+        row(QLabel(f"<style>td {{ padding: 1px 8px }}</style><table>{rows}</table>"), parent=box, margins=(16, 16))
         box.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         box.open()
+
+
+def _all_actions(listing: QMenu) -> Iterator[QAction]:
+    for each in listing.actions():
+        yield each
+        if isinstance(inner := each.menu(), QMenu):
+            yield from _all_actions(inner)

@@ -73,6 +73,7 @@ def menu(parent: QWidget, text: str, icon: str, items: Sequence[QAction]) -> QAc
     """An action that opens a menu of others."""
     opener, made = action(parent, text, lambda: None, icon), QMenu(parent)
     made.addActions(items)
+    made.setToolTipsVisible(True)
     opener.setMenu(made)
     return opener
 
@@ -118,7 +119,7 @@ class ValueSlider(QWidget):
     def show_value(self, value: float, enabled: bool = True) -> None:
         self._reading.setText(self._describe(value) if enabled else "")
         self.slider.setEnabled(enabled)
-        if not self.slider.isSliderDown():
+        if not self.slider.isSliderDown() and value != self._values[self.slider.value()]:
 
             def distance(place: int) -> float:
                 return abs(min(self._values[place], 1e9) - min(value, 1e9))  # Either may be infinite.

@@ -31,6 +31,8 @@ Work = Callable[[Cancel], Iterable[Any]]
 class Workspace(QWidget, Generic[State]):
     failed = Signal(object)
     renamed = Signal()
+    edited = Signal()
+    open_wanted = Signal(object)  # The user chose this path.
 
     title = ""
     suffixes: tuple[str, ...] = ()  # Of the files that it opens.
@@ -44,6 +46,8 @@ class Workspace(QWidget, Generic[State]):
     def __init__(self, state: State) -> None:
         super().__init__()
         self.history, self._announced = History(state), ""
+        self._saved = self.work_in(state)
+        self.ask_to_discard: Callable[[Callable[[], object]], object] = lambda go_on: go_on()
         self.live, self.timing, self.toolbar = (
             LiveSolver(self),
             TimingPanel(self.choices, self.timing_pages, self.loop),
@@ -94,7 +98,44 @@ class Workspace(QWidget, Generic[State]):
     def document_name(self) -> str:
         raise NotImplementedError
 
+    @property
+    def source_file(self) -> Path | None:
+        """The file that the document was read from."""
+        return None
+
+    def work_in(self, state: State) -> object:
+        """The part of a document that the user would miss."""
+        return state
+
     # What it gets.
+
+    @property
+    def unsaved(self) -> bool:
+        return self.work_in(self.state) != self._saved
+
+    def mark_saved(self, state: State | None = None) -> None:
+        self._saved = self.work_in(self.state if state is None else state)
+
+    def load(self, state: State) -> None:
+        """Put a sample or a file's contents in the document's place."""
+
+        def go_on() -> None:
+            self.mark_saved(state)
+            self.edit(state)
+
+        self.ask_to_discard(go_on) if self.unsaved else go_on()
+
+    def restore(self, state: State) -> None:
+        """A saved document, with a history of its own."""
+        self.revert((History(state), self.work_in(state)))
+
+    def snapshot(self) -> tuple[History[State], object]:
+        return self.history, self._saved
+
+    def revert(self, snapshot: tuple[History[State], object]) -> None:
+        self.live.abandon()
+        self.history, self._saved = snapshot
+        self._changed()
 
     @property
     def state(self) -> State:
@@ -255,6 +296,7 @@ class Workspace(QWidget, Generic[State]):
         self.redo.setEnabled(self.history.can_redo)
         self.timing.set_aside(_WAITING)
         self.show_state()
+        self.edited.emit()
         if self._announced != self.document_name:
             self._announced = self.document_name
             self.renamed.emit()

@@ -27,7 +27,7 @@ if TYPE_CHECKING:
     from minsum.ranking.rank import Ranking, RankProblem, aggregate_ranks
     from minsum.segmentation.photo import Photo
     from minsum.segmentation.priors import Conflict
-    from minsum.segmentation.result import Segmentation
+    from minsum.segmentation.result import Patch, Segmentation
     from minsum.segmentation.segment import PixelProblem, label_pixels, segment, segment_objects
     from minsum.segmentation.snake import Snake, SnakeProblem, fit_snake
     from minsum.text import LANGUAGES
@@ -50,6 +50,7 @@ __all__ = [
     "Match",
     "MinSumError",
     "Model",
+    "Patch",
     "Photo",
     "PixelProblem",
     "RankProblem",
@@ -98,7 +99,7 @@ _HOMES = {
     "msp.dispatch": ("min_sum_product",),
     "parallel": ("set_threads",),
     "segmentation.photo": ("Photo",),
-    "segmentation.result": ("Segmentation",),
+    "segmentation.result": ("Patch", "Segmentation"),
     "segmentation.priors": ("Conflict",),
     "segmentation.segment": ("PixelProblem", "label_pixels", "segment", "segment_objects"),
     "segmentation.snake": ("Snake", "SnakeProblem", "fit_snake"),

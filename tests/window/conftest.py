@@ -1,10 +1,10 @@
 import pytest
 from PIL import Image
 from PySide6.QtCore import QSettings, Qt
+from PySide6.QtWidgets import QMessageBox
 
 from minsum_app.shell import Shell
-from minsum_app.warm_up import Stage
-from minsum_app.workspaces.segment.refining import final_mask
+from minsum_app.workspaces.segment.exporting import annotated
 from pictures import ellipse, painted, ring
 
 LEFT = Qt.MouseButton.LeftButton
@@ -46,7 +46,18 @@ class User:
         return self.canvas.result
 
     def mask(self):
-        return final_mask(self.result(), self.canvas.masks, "trw", None)
+        return self.labels() > 0
+
+    def labels(self):
+        self.result()
+        return annotated(self.canvas.masks).labels()
+
+    def export(self, path, kind="mask"):
+        self.workspace.files.export(kind, {path: [self.workspace.state]})
+
+    def answer(self, button):
+        box = next(each for each in self.shell.findChildren(QMessageBox) if each.isVisible())
+        self.qtbot.mouseClick(box.button(QMessageBox.StandardButton[button]), LEFT)
 
 
 @pytest.fixture
@@ -61,12 +72,12 @@ def shell(qtbot, tmp_path):
     QSettings.setDefaultFormat(QSettings.Format.IniFormat)
     QSettings.setPath(QSettings.Format.IniFormat, QSettings.Scope.UserScope, str(tmp_path))
     window = Shell()
-    qtbot.addWidget(window)
+    qtbot.addWidget(window, before_close_func=Shell.close_unasked)
     window.resize(1280, 720)
     with qtbot.waitActive(window):
         window.show()
         window.activateWindow()
-    qtbot.waitUntil(lambda: window.workspace.stage == max(Stage), timeout=300_000)
+    qtbot.waitUntil(lambda: window.ready, timeout=300_000)
     return window
 
 

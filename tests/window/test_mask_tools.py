@@ -55,7 +55,7 @@ def test_a_conflict_is_explained_and_nothing_is_saved(drawn, tmp_path):
     drawn.click((90, 75))
     drawn.result()
     assert "No convex shape" in drawn.workspace.hint.text()
-    drawn.workspace.save_mask(tmp_path / "mask.png")
+    drawn.export(tmp_path / "mask.png")
     drawn.workspace.finish_errands()
     assert not (tmp_path / "mask.png").exists() and "No convex shape" in drawn.shell.banner.message.text()
     drawn.undo()
@@ -69,7 +69,7 @@ def test_deleting_an_object_takes_only_its_own_strokes(drawn):
     drawn.click((15, 15))
     drawn.key(Key.Key_V)
     drawn.click((90, 75))
-    drawn.key(Key.Key_Delete, Qt.KeyboardModifier.ShiftModifier)
+    drawn.key(Key.Key_Delete)
     assert [stroke.owner for stroke in drawn.workspace.state.strokes] == [0]
     assert drawn.mask()[15, 15] and not drawn.mask()[75, 90]
 
@@ -79,8 +79,8 @@ def test_the_comparison_shows_four_different_results(user):
     user.key(Key.Key_C)
     assert iou(user.mask(), ellipse((220, 300), (150, 110), (70, 70))) > 0.93
     comparison = user.workspace.comparison
-    assert comparison.isVisible() and all(tile.paths for tile in comparison.tiles.values())
-    assert len({(tile.paths[0].length(), tile.paths[0].elementCount()) for tile in comparison.tiles.values()}) == 4
+    assert comparison.isVisible() and all(tile.lit for tile in comparison.tiles.values())
+    assert len({tile.lit[0][0].measures for tile in comparison.tiles.values()}) == 4
 
 
 def test_the_comparison_follows_the_selection(user):
@@ -97,7 +97,7 @@ def test_the_comparison_follows_the_selection(user):
 def test_the_touching_cells_come_apart(user):
     user.workspace.open_sample(next(each for each in image_samples() if each.drawing == "touching_cells"))
     user.result()
-    labels = user.canvas.masks.segmentation.labels
+    labels = user.labels()
     assert all(iou(labels == cell, synthetic.cell_labels() == cell) > 0.95 for cell in (1, 2, 3))
 
 

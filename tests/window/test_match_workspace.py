@@ -93,8 +93,8 @@ def test_points_come_from_a_table_and_from_an_image(sides, tmp_path):
     image = sum(np.exp(-((x - cx) ** 2 + (y - cy) ** 2) / 18) for cx, cy in centres)
     Image.fromarray((200 * image).astype(np.uint8)).save(tmp_path / "spots.png")
     (tmp_path / "Results.txt").write_text(" \tX\tY\n" + "".join(f"1\t{-cy}\t{cx}\n" for cx, cy in centres))
-    user.workspace.load("template", tmp_path / "Results.txt")
-    user.workspace.load("scene", tmp_path / "spots.png")
+    user.workspace.load_side("template", tmp_path / "Results.txt")
+    user.workspace.load_side("scene", tmp_path / "spots.png")
     user.workspace.finish_errands()
     match = user.result().match
     assert match.found and abs(user.workspace.state.scene.points[match.indices] - centres).max() < 0.2

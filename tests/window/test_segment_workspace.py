@@ -137,21 +137,21 @@ def test_overlays_change_what_is_painted(drawn, toggle):
 def test_a_save_holds_the_document_it_was_asked_for_through_edits_and_closing(drawn, tmp_path):
     drawn.drag(ROUGH[0], (100, 70))
     expected = minsum.segment(drawn.workspace.state.picture.pixels, points(drawn)).mask
-    drawn.workspace.save_mask(tmp_path / "mask.png")
+    drawn.export(tmp_path / "mask.png")
     drawn.workspace.open_sample(image_samples()[2])
-    assert drawn.shell.close()
+    drawn.shell.close_unasked()
     assert np.array_equal(np.array(Image.open(tmp_path / "mask.png")), 255 * expected)
 
 
 def test_a_save_that_fails_while_closing_keeps_the_window_open(drawn, tmp_path):
-    drawn.workspace.save_mask(tmp_path / "absent" / "mask.png")
+    drawn.export(tmp_path / "absent" / "mask.png")
     assert not drawn.shell.close() and "Could not save" in drawn.shell.banner.message.text()
 
 
 def test_the_mask_never_replaces_the_image(drawn, picture_file):
     original = picture_file.read_bytes()
     drawn.result()
-    drawn.workspace.save_mask(picture_file)
+    drawn.export(picture_file)
     drawn.workspace.finish_errands()
     assert picture_file.read_bytes() == original
     assert "an input itself" in drawn.shell.banner.message.text()

@@ -16,12 +16,12 @@ _NO_WINDOW = "`minsum demo --out DIR` and the other commands work without a wind
 
 
 def run(file: Path | None) -> None:
-    if file and not file.is_file():
+    if file and not file.exists():
         raise InputError(f"{file} is neither a file nor a command. See `minsum --help`.")
     if sys.platform == "linux" and not any(map(os.environ.get, ("DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM"))):
         raise MinSumError(f"There is no display. Run it on a desktop, or through `ssh -X`.\n{_NO_WINDOW}")
     try:
-        from PySide6.QtCore import QtMsgType, qInstallMessageHandler
+        from PySide6.QtCore import QSettings, QtMsgType, qInstallMessageHandler
         from PySide6.QtWidgets import QApplication
     except ImportError as error:
         raise MinSumError(f"Qt could not be loaded: {error}\n{_LIBRARIES}\n{_NO_WINDOW}") from error
@@ -36,6 +36,7 @@ def run(file: Path | None) -> None:
     qInstallMessageHandler(explain_instead_of_aborting)
     application = QApplication(["minsum"])
     qInstallMessageHandler(None)
+    QSettings.setDefaultFormat(QSettings.Format.IniFormat)  # A file everywhere, beside which autosaves go.
     application.setOrganizationName("MinSum")
     application.setApplicationName("MinSum")
 

@@ -1,6 +1,8 @@
 """Versioned files of a JSON header and named arrays, in numpy's .npz form. Nothing in them is pickled."""
 
 import json
+import math
+import re
 import zipfile
 import zlib
 from collections.abc import Mapping
@@ -15,11 +17,14 @@ from minsum.formats.files import reading, replacing
 
 MOST_BYTES = 4 << 30
 _HEADER = "header.json"
+_INFINITY = re.compile(r'"(?:[^"\\]++|\\.)*+"|(Infinity)')
 
 
 def write_archive(path: Path, kind: str, version: int, header: Mapping[str, Any], arrays: Mapping[str, Array]) -> None:
     with replacing(path) as file, zipfile.ZipFile(file, "w") as archive:
-        archive.writestr(_HEADER, json.dumps({"format": f"MinSum {kind}", "version": version, **header}, indent=1))
+        text = json.dumps({"format": f"MinSum {kind}", "version": version, **header})
+        # JSON has no word for infinity, but this number reads as it.
+        archive.writestr(_HEADER, _INFINITY.sub(lambda found: "1e999" if found[1] else found[0], text))
         for name, array in arrays.items():
             with archive.open(f"{name}.npy", "w", force_zip64=True) as member:
                 np.lib.format.write_array(member, array, allow_pickle=False)
@@ -32,7 +37,7 @@ def read_archive(path: Path, kind: str, version: int) -> tuple[dict[str, Any], d
             with zipfile.ZipFile(file) as archive:
                 if sum(member.file_size for member in archive.infolist()) > MOST_BYTES:
                     raise InputError(f"{path.name} holds more than the limit of {MOST_BYTES >> 30} GB.")
-                header = json.loads(archive.read(_HEADER))
+                header = json.loads(archive.read(_HEADER), parse_constant={"Infinity": math.inf}.__getitem__)
                 if header["format"] != f"MinSum {kind}":
                     raise InputError(f"{path.name} is not a MinSum {kind}.")
                 if header["version"] > version:

@@ -1,5 +1,6 @@
 """Writing files so that a failure leaves whatever was there before."""
 
+import json
 import os
 import secrets
 import shutil
@@ -22,6 +23,8 @@ def replacing(path: Path) -> Iterator[BinaryIO]:
     target = path.resolve()
     draft = target.with_name(f".{secrets.token_hex(6)}.part")
     try:
+        if target.exists() and not (target.is_file() and os.access(target, os.W_OK)):
+            raise PermissionError("it is read-only, or not a plain file")
         with draft.open("xb") as file:
             try:
                 yield file
@@ -36,6 +39,17 @@ def replacing(path: Path) -> Iterator[BinaryIO]:
                 draft.unlink(missing_ok=True)
     except OSError as error:
         raise MinSumError(f"Could not save {path}: {error.strerror or error}.") from error
+
+
+def write_json(path: Path, content: object, indent: int | None = 2) -> None:
+    with replacing(path) as file:
+        file.write(json.dumps(content, indent=indent).encode() + b"\n")
+
+
+def relative_path(path: Path, folder: Path) -> str:
+    """With forward slashes. Between two drives there is none, and the whole path has to do."""
+    path, folder = path.parent.resolve() / path.name, folder.resolve()
+    return Path(os.path.relpath(path, folder) if path.drive == folder.drive else path).as_posix()
 
 
 @contextmanager

@@ -22,11 +22,11 @@ Row = tuple[int, list[str]]  # A line's number and its cells.
 
 
 @contextmanager
-def parsing(path: Path, what: str, errors: str = "strict") -> Iterator[str]:
+def parsing(path: Path, what: str, errors: str = "strict", most_bytes: int = MOST_BYTES) -> Iterator[str]:
     """The file's text. A ValueError raised on it, in lower case, becomes the end of a sentence that names the file."""
     try:
-        if path.stat().st_size > MOST_BYTES:
-            raise InputError(f"it is over the limit of {MOST_BYTES >> 20} MB")
+        if path.stat().st_size > most_bytes:
+            raise InputError(f"it is over the limit of {most_bytes >> 20} MB")
         data = path.read_bytes()
         yield data.decode(json.detect_encoding(data), errors)
     except UnicodeDecodeError as error:

@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from minsum.hops import Potential
 
 MOST_STATES = 1 << 28
+_STRETCH = 1 << 15
 
 
 class Tables(NamedTuple):
@@ -137,7 +138,13 @@ class Model:
         chosen = as_indices(labels, "Labels")
         if not self.accepts(chosen):
             raise InputError(f"Expected {len(self)} labels, each within its variable's domain.")
-        paid = (costs[np.arange(len(scopes)), *chosen[scopes].T] for scopes, costs in self.tables)
+        # A stretch at a time, so that the indices stay in the cache.
+        stretches = (
+            (scopes[at : at + _STRETCH], costs[at : at + _STRETCH])
+            for scopes, costs in self.tables
+            for at in range(0, len(scopes), _STRETCH)
+        )
+        paid = (costs[np.arange(len(scopes)), *chosen[scopes].T] for scopes, costs in stretches)
         total = sum((float(each.sum(dtype=np.float64)) for each in paid), 0.0)
         return total + sum(
             each.potential.total_cost(chosen[each.variables] > 0, each.starts) for each in self.potentials

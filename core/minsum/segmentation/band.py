@@ -12,8 +12,9 @@ import numpy as np
 from minsum.arrays import Array
 from minsum.cancel import Cancel
 from minsum.jit import lean_kernel
+from minsum.polygons import signed_area
 from minsum.segmentation.colour import fit_colours
-from minsum.segmentation.geometry import edges, signed_area, signed_distances
+from minsum.segmentation.geometry import edges, signed_distances
 from minsum.segmentation.layer import FREE, OFF, ON, Layer, convex_closure, overlap
 from minsum.segmentation.photo import Photo
 from minsum.segmentation.priors import Priors

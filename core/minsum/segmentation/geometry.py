@@ -40,12 +40,6 @@ def edges(polygon: Array) -> Array:
     return vectors
 
 
-def signed_area(polygon: Array) -> float:
-    """Positive for a polygon that runs clockwise on the screen."""
-    along = edges(polygon)
-    return float((polygon[:, 0] + along[:, 0] / 2) @ along[:, 1])
-
-
 def clip(polygon: Array, tags: Array, corner: Array) -> tuple[Array, Array]:
     """The part in the box from (0, 0) to `corner` (Sutherland and Hodgman). New vertices are tagged 0."""
     for axis, limit, sign in ((0, 0, 1), (1, 0, 1), (0, corner[0], -1), (1, corner[1], -1)):

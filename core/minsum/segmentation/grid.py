@@ -20,7 +20,7 @@ from minsum.segmentation.rounding import growth_of, round_beliefs
 
 _NOT_BOTH = np.array([[0, 0], [0, np.inf]])
 _TOLERANCE = 1e-3
-_MOST_ROUNDS = 300
+_LEAST_ROUNDS, _MOST_ROUNDS, _MOST_UPDATES = 18, 300, 8_000_000
 _LARGEST_CARRIED = 200.0
 
 
@@ -95,13 +95,20 @@ class Grid:
         """Each layer's box."""
         return [part.layer.mask(labels[part.variables]) for part in self._parts]
 
-    def solve(self, loop: str, start: "tuple[Grid, Solution] | None", cancel: Cancel | None) -> Iterator[Solution]:
-        """`start` may be from a grid over other pixels; those that the two share pass their messages on."""
+    def solve(
+        self, loop: str, start: "tuple[Grid, Solution] | None", cancel: Cancel | None, polishing: bool
+    ) -> Iterator[Solution]:
+        """`start` may be from a grid over other pixels; those that the two share pass their messages on.
+
+        `polishing` a boundary that is known to within a few pixels gets fewer rounds, the longer it is.
+        """
         return iterate(
             self.model,
             loop,
             start=start and self._carried(*start),
-            rounds=_MOST_ROUNDS,
+            rounds=min(max(_MOST_UPDATES // (len(self.model) + 1), _LEAST_ROUNDS), _MOST_ROUNDS)
+            if polishing
+            else _MOST_ROUNDS,
             tolerance=_TOLERANCE,
             decoder=self._round if self.model.potentials else None,
             cancel=cancel,

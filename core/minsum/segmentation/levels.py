@@ -18,17 +18,24 @@ from minsum.segmentation.result import Patch, Segmentation
 from minsum.segmentation.strokes import Strokes
 
 _MOST_COARSE_POINTS = 250_000
+_NARROW_FROM, _NARROW_SHARE = 8, 0.23  # A step, and a reach of two thirds of one.
 _FINE_PULL = 6.0  # Nats, from one side of the coarse boundary to the other.
 _MOST_FINE_SMOOTHING = 4  # Times the usual. It follows the step, but more would only slow the loop.
 
 
 def improving(
-    grid: Grid, step: int, shape: tuple[int, int], loop: str, start: tuple[Grid, Solution] | None, cancel: Cancel | None
+    grid: Grid,
+    step: int,
+    shape: tuple[int, int],
+    loop: str,
+    start: tuple[Grid, Solution] | None,
+    cancel: Cancel | None,
+    polishing: bool = False,
 ) -> Iterator[Segmentation]:
     """The grid's masks after each round that has found one. Raises Conflict if none does."""
     patches: tuple[Patch, ...] = ()
     labels = None
-    for solution in grid.solve(loop, start, cancel):
+    for solution in grid.solve(loop, start, cancel, polishing):
         if solution.feasible:
             if solution.labels is not labels:
                 labels = solution.labels
@@ -109,6 +116,8 @@ def fine_grid(photo: Photo, bands: list[Band], patches: Sequence[Patch]) -> Grid
         width, height = np.array(photo.shape[::-1]) - origins[-1]
         boxes.append(blocks[box].repeat(step, axis=0).repeat(step, axis=1)[:height, :width])
         blurred.append(ndimage.uniform_filter(mask.astype(np.float32), 3)[box])
+        if step >= _NARROW_FROM and not marked.any():
+            _narrow(boxes[-1], mask[box], blurred[-1], step)
         if strokes:
             inside, outside = strokes.masks(origins[-1], boxes[-1].shape)
             boxes[-1][inside], boxes[-1][outside] = ON, OFF
@@ -119,8 +128,23 @@ def fine_grid(photo: Photo, bands: list[Band], patches: Sequence[Patch]) -> Grid
     layers = [Layer(*each) for each in zip(boxes, origins, priors, strict=True)]
     for layer, band, shares in zip(layers, bands, blurred, strict=True):
         colours = photo.colours_at(layer.xs + layer.origin[0], layer.ys + layer.origin[1])
-        places = (np.stack([layer.ys, layer.xs]) - (step - 1) / 2) / step
-        pull = 0.5 - ndimage.map_coordinates(shares, places, order=1, mode="nearest")
+        pull = 0.5 - _between_blocks(shares, layer.ys, layer.xs, step)
         layer.costs[:] = band.colour_model.costs(colours) + _FINE_PULL * pull
         weigh_by_contrast(layer, colours, min(step, _MOST_FINE_SMOOTHING))
     return Grid(layers)
+
+
+def _between_blocks(shares: Array, ys: Array, xs: Array, step: int) -> Array:
+    from scipy import ndimage
+
+    return np.asarray(
+        ndimage.map_coordinates(shares, (np.stack([ys, xs]) - (step - 1) / 2) / step, order=1, mode="nearest")
+    )
+
+
+def _narrow(states: Array, mask: Array, shares: Array, step: int) -> None:
+    """Large blocks reach further than the boundary can be off, so settle what is far from a smooth line through them."""
+    ys, xs = np.divmod(np.flatnonzero(states == FREE), states.shape[1])
+    on = mask[ys // step, xs // step]
+    far = (_between_blocks(shares, ys, xs, step) - 0.5) * np.where(on, 1, -1) > _NARROW_SHARE
+    states[ys[far], xs[far]] = on[far]

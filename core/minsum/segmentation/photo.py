@@ -82,11 +82,13 @@ class Photo:
         low, high = float(pixels.min()), float(pixels.max())
         if not np.isfinite(high - low):
             raise InputError("The image holds NaN or infinite values. Replace them first.")
-        if pixels.dtype != np.uint8:
+        if pixels.dtype != np.uint8 and (unit := _unit_of_bytes(pixels, low, high)):
+            pixels, low, high = np.rint(pixels / unit).astype(np.uint8), round(low / unit), round(high / unit)
+        elif pixels.dtype != np.uint8:
             pixels = np.divide(pixels - np.float64(low), high - low or 1, out=np.empty(pixels.shape, np.float32))
             low, high = 0.0, 1.0
         self._pixels = kernel_form(pixels, pixels.dtype)
-        self._range = low, high - low or 1.0
+        self._range = float(low), float(high - low or 1)
         self._kept: Region | None = None
 
     @staticmethod
@@ -145,6 +147,15 @@ class Photo:
         inner = np.s_[:, _FILTER_REACH:-_FILTER_REACH, _FILTER_REACH:-_FILTER_REACH]
         last = (np.array(self.shape[::-1]) - 1) // step
         return Region(step, low, last - low, colours[inner], gradients[inner])
+
+
+def _unit_of_bytes(pixels: Array, low: float, high: float) -> np.float32 | None:
+    """If the values are 8-bit ones in a wider type, what one level is. Rounding would else change the odd pixel."""
+    for unit in np.array([1, 257, 256, 1 / 255], np.float32):
+        rows = (row / unit for row in pixels)
+        if low >= 0 and high < 255.5 * unit and all((abs(row - np.rint(row)) < 1e-4).all() for row in rows):
+            return np.float32(unit)
+    return None
 
 
 @kernel

@@ -9,6 +9,7 @@ import numpy as np
 from minsum.arrays import Array
 from minsum.inference.model import Solution
 from minsum.segmentation.contours import trace
+from minsum.segmentation.geometry import fill
 from minsum.segmentation.grid import Grid
 from minsum.segmentation.layer import overlap
 from minsum.segmentation.snake import Snake
@@ -20,6 +21,29 @@ class Patch(NamedTuple):
     mask: Array
     origin: Array
     step: int
+
+    @classmethod
+    def of_polygon(cls, polygon: Array, shape: tuple[int, int]) -> "Patch":
+        """The pixels on or inside it."""
+        low, high = np.clip([np.floor(polygon.min(axis=0)), np.ceil(polygon.max(axis=0)) + 1], 0, shape[::-1]).astype(
+            np.int64
+        )
+        width, height = np.maximum(high - low, 1).tolist()
+        return cls(fill(polygon - low, (height, width)), low, 1).cropped(shape)
+
+    def cropped(self, shape: tuple[int, int]) -> "Patch":
+        """In single pixels, over the least box within an image of this shape."""
+        pixels = self.mask.repeat(self.step, axis=0).repeat(self.step, axis=1) if self.step > 1 else self.mask
+        _, inside = overlap(np.broadcast_to(False, shape), 0 * self.origin, pixels, self.origin * self.step)
+        rows, columns = np.flatnonzero(inside.any(axis=1)), np.flatnonzero(inside.any(axis=0))
+        if not len(rows):
+            return Patch(np.zeros((0, 0), np.bool_), 0 * self.origin, 1)
+        corner = np.maximum(self.origin * self.step, 0) + np.array([columns[0], rows[0]])
+        return Patch(inside[rows[0] : rows[-1] + 1, columns[0] : columns[-1] + 1], corner, 1)
+
+    def overlaps(self, other: "Patch") -> bool:
+        """Both must have the same step."""
+        return bool(np.logical_and(*overlap(self.mask, self.origin, other.mask, other.origin)).any())
 
     def contours(self) -> list[Array]:
         """Closed loops of (x, y) along the pixels' edges: clockwise round the mask, and the other way round holes."""

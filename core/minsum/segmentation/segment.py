@@ -15,8 +15,9 @@ from minsum.cancel import Cancel
 from minsum.errors import InputError, require_choice
 from minsum.inference import LOOPS
 from minsum.inference.model import Model
+from minsum.polygons import signed_area
 from minsum.segmentation.band import Subject
-from minsum.segmentation.geometry import as_polygon, crossing_vertices, fill, signed_area
+from minsum.segmentation.geometry import as_polygon, crossing_vertices, fill
 from minsum.segmentation.grid import Grid
 from minsum.segmentation.layer import FREE, MOST_FREE_PIXELS, OFF, ON, Layer
 from minsum.segmentation.levels import coarse_grid, fine_grid, fitted_bands, improving, lattice_step
@@ -74,7 +75,7 @@ def segment_objects(
         raise InputError("Priors and strokes need refinement, which is switched off.")
     snakes = tuple(each.snake for each in subjects)
     patches, energy = (
-        tuple(Patch(each.mask, np.zeros(2, np.int64), 1) for each in snakes),
+        tuple(Patch.of_polygon(each.polygon, photo.shape) for each in snakes),
         sum(s.energy for s in snakes),
     )
     return Segmentation(patches, photo.shape, energy, energy, snakes=snakes)
@@ -151,7 +152,7 @@ class PixelProblem:
                 yield coarse
             if self._step > 1:
                 grid = fine_grid(self._photo, self._bands, coarse.patches)
-                for result in improving(grid, 1, self._photo.shape, loop, None, self._cancel):
+                for result in improving(grid, 1, self._photo.shape, loop, None, self._cancel, polishing=True):
                     yield replace(result, snakes=self._snakes, warm=coarse.warm)
         except Conflict as conflict:
             self._start_over(conflict)

@@ -15,9 +15,10 @@ from minsum.errors import InputError, require_choice
 from minsum.inference.model import Model
 from minsum.inference.solve import solve
 from minsum.jit import lean_kernel
+from minsum.polygons import signed_area
 from minsum.segmentation.colour import fit_colours
 from minsum.segmentation.control_points import Ring, automatic_spacing, drawn_ring, require_count, spaced
-from minsum.segmentation.geometry import crossing_vertices, fill, signed_area
+from minsum.segmentation.geometry import crossing_vertices, fill
 from minsum.segmentation.photo import Photo, Region
 from minsum.segmentation.segment_costs import QUANTUM, Terms, segment_tables
 

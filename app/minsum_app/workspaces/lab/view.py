@@ -88,6 +88,9 @@ class LabWorkspace(Workspace[Settings]):
     def document_name(self) -> str:
         return EXPERIMENTS[self.state.experiment]
 
+    def work_in(self, state: Settings) -> object:
+        return None
+
     def open(self, path: Path, *others: Path) -> None:
         experiment = "touches" if self.state.experiment == "touches" else "products"
         self._set(experiment=experiment, matrices="files", files=(path, *others))

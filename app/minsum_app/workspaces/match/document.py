@@ -15,6 +15,10 @@ SIDES: tuple[Side, Side] = ("template", "scene")
 SCALE_RANGES = (1.0, 1.1, 1.25, 1.5, 2.0, 3.0, 4.0, 6.0, 10.0)
 
 
+class Identity:
+    pass
+
+
 @dataclass(frozen=True, eq=False)
 class Sheet:
     """One set of points, and the picture behind it."""
@@ -22,7 +26,7 @@ class Sheet:
     points: Array
     picture: Picture | None = None
     path: Path | None = None
-    identity: object = field(default_factory=object)  # Kept through edits, so that the view stays where it is.
+    identity: Identity = field(default_factory=Identity)  # Kept through edits, so that the view stays where it is.
 
 
 @dataclass(frozen=True)

@@ -18,7 +18,7 @@ def pattern_in_clutter() -> Document:
 
 def star_pattern() -> Document:
     """The brightest objects of one part of the Hubble Deep Field, as another telescope might chart them."""
-    picture = Picture(
+    picture = Picture.of_pixels(
         "Hubble Deep Field", read_image(photograph("hubble_deep_field.jpg")), credit="NASA, public domain"
     )
     stars = minsum.detect_points(picture.pixels)

@@ -7,7 +7,6 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from PySide6.QtGui import QKeySequence
 from PySide6.QtWidgets import QHBoxLayout, QSizePolicy, QWidget
 
 import minsum
@@ -107,9 +106,7 @@ class MatchWorkspace(Workspace[Document]):
                 ("&Shrink the template", 1 / 1.1, "["),
             )
         ]
-        as_csv = make(
-            "Export &matches (CSV)…", partial(self._choose_export, ".csv"), keys=[QKeySequence.StandardKey.Save]
-        )
+        as_csv = make("Export &matches (CSV)…", partial(self._choose_export, ".csv"), keys=["Ctrl+Shift+E"])
         as_json = make("Export matches and t&ransform (JSON)…", partial(self._choose_export, ".json"))
         self.export = menu(self, "&Export", "", [as_csv, as_json])
         self.add_tools(*menus)
@@ -125,16 +122,23 @@ class MatchWorkspace(Workspace[Document]):
     def document_name(self) -> str:
         return self.state.name
 
+    @property
+    def source_file(self) -> Path | None:
+        return self.state.scene.path
+
+    def work_in(self, state: Document) -> object:
+        return state.template.points.tobytes(), state.scene.points.tobytes()
+
     def open(self, path: Path) -> None:
         """On the side that the pointer is over, or else as the scene."""
         template = self.canvases["template"]
-        self.load(
+        self.load_side(
             "template" if template.rect().contains(template.mapFromGlobal(self.cursor().pos())) else "scene", path
         )
 
-    def load(self, side: Side, path: Path) -> None:
+    def load_side(self, side: Side, path: Path) -> None:
         if path.suffix.lower() in images.SUFFIXES:
-            picture = Picture(path.name, images.read_image(path), path)
+            picture = Picture.of_file(path)
             self.detect(side, POINT_KINDS[0], Sheet(np.empty((0, 2)), picture, path))
         else:  # A picture that is there stays behind its points.
             self.edit(self.state.with_sheet(side, Sheet(read_points(path), self.state.sheet(side).picture, path)))
@@ -152,7 +156,7 @@ class MatchWorkspace(Workspace[Document]):
         )
 
     def open_sample(self, sample: Callable[[], Document]) -> None:
-        self.run_errand(lambda _: sample(), self.edit)
+        self.run_errand(lambda _: sample(), self.load)
 
     def export_match(self, path: Path) -> None:
         document, method = self.state, self.timing.choice.method
@@ -231,7 +235,7 @@ class MatchWorkspace(Workspace[Document]):
     def _choose_file(self, side: Side) -> None:
         if path := ask_to_open(self, f"Open the {side}", "Points and images", self.suffixes, self.state.scene.path):
             with self.reporting():
-                self.load(side, path)
+                self.load_side(side, path)
 
     def _choose_export(self, suffix: str) -> None:
         source = self.state.scene.path or Path("scene")

@@ -65,13 +65,13 @@ class RankWorkspace(Workspace[Document]):
             [QKeySequence.StandardKey.Open],
             "Open items or preferences",
         )
-        examples = [make(name, lambda sample=sample: self.edit(sample())) for name, sample in SAMPLES.items()]  # type: ignore[misc]
+        examples = [make(name, lambda sample=sample: self.load(sample())) for name, sample in SAMPLES.items()]  # type: ignore[misc]
         samples, add = (
             menu(self, "S&amples", "format-list-numbered", examples),
             make("Add &item", self._edit_item, "plus", ["Ctrl+N"]),
         )
         exports = [
-            make("Export the o&rder (CSV)…", partial(self._choose_export, "order"), keys=["Ctrl+E"]),
+            make("Export the o&rder (CSV)…", partial(self._choose_export, "order"), keys=["Ctrl+Shift+E"]),
             make("Export the &preferences (CSV)…", partial(self._choose_export, "preferences")),
         ]
         self.add_tools(opening, samples, add)
@@ -86,8 +86,19 @@ class RankWorkspace(Workspace[Document]):
     def document_name(self) -> str:
         return self.state.name
 
+    @property
+    def source_file(self) -> Path | None:
+        return next(iter(self.state.paths), None)
+
+    def work_in(self, state: Document) -> object:
+        return state.items, state.preferences
+
     def open(self, path: Path) -> None:
-        self.edit(self.state.with_file(path))
+        opened = self.state.with_file(path)
+        if self.unsaved and opened.paths == (path,) and len(opened.preferences) == len(self.state.preferences) > 0:
+            self.edit(opened)  # New scores, under the user's own preferences.
+        else:
+            self.load(opened)
 
     def export(self, what: str, path: Path) -> None:
         document, loop = self.state, self.timing.loop
@@ -142,13 +153,10 @@ class RankWorkspace(Workspace[Document]):
         form.open()
 
     def _choose_file(self) -> None:
-        if path := ask_to_open(
-            self, "Open items or preferences", "Tables", self.suffixes, next(iter(self.state.paths), None)
-        ):
-            with self.reporting():
-                self.open(path)
+        if path := ask_to_open(self, "Open items or preferences", "Tables", self.suffixes, self.source_file):
+            self.open_wanted.emit(path)
 
     def _choose_export(self, what: str) -> None:
-        source = next(iter(self.state.paths), Path("items"))
+        source = self.source_file or Path("items")
         if path := ask_to_save(self, "Export", source.with_name(f"{source.stem}-{what}.csv")):
             self.export(what, path)

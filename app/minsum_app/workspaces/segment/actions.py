@@ -2,26 +2,25 @@
 
 from dataclasses import replace
 from functools import partial
-from pathlib import Path
 from typing import TYPE_CHECKING
 
-from PySide6.QtCore import QPoint
-from PySide6.QtGui import QAction, QActionGroup, QKeySequence
-from PySide6.QtWidgets import QMenu
+from PySide6.QtCore import QPoint, Qt
+from PySide6.QtGui import QAction, QActionGroup, QColor, QGuiApplication, QKeySequence
+from PySide6.QtWidgets import QColorDialog, QMenu
 
-from minsum.formats.images import SUFFIXES
-from minsum_app.dialogs import ask_to_open, ask_to_save
-from minsum_app.widgets import action
+from minsum.formats.objects import FORMATS
+from minsum_app.widgets import action, menu
 from minsum_app.workspaces.segment.editor import Tool
 from minsum_assets import image_samples
 
 if TYPE_CHECKING:
     from minsum_app.workspaces.segment.view import SegmentWorkspace
 
-_TOOLS: dict[Tool, tuple[str, str, str]] = {
-    "polygon": ("Edit pol&ygons", "vector-polygon", "V"),
-    "object": ("&Brush the object", "brush", "B"),
-    "background": ("Brush the back&ground", "eraser", "E"),
+_TOOLS: dict[Tool, tuple[str, str, list[str]]] = {
+    "polygon": ("Edit pol&ygons", "vector-polygon", ["Ctrl+J", "V"]),
+    "new": ("Draw a ne&w polygon, even over another", "shape-polygon-plus", ["Ctrl+N"]),
+    "object": ("&Brush the object", "brush", ["B"]),
+    "background": ("Brush the back&ground", "eraser", ["E"]),
 }
 
 
@@ -30,18 +29,37 @@ class Actions:
         self._workspace = workspace
         make, standard = partial(action, workspace), QKeySequence.StandardKey
         editor, canvas = workspace.editor, workspace.canvas
-        choose = make("&Open…", self._choose_image, "folder-open-outline", [standard.Open], "Open an image")
-        samples, menu = make("S&amples", lambda: None, "image-multiple-outline"), QMenu(workspace)
-        for sample in image_samples():
-            menu.addAction(make(sample.name, partial(workspace.open_sample, sample), tip=sample.credit))
-        menu.setToolTipsVisible(True)
-        samples.setMenu(menu)
-        self.save = make("&Save mask…", self._choose_mask_file, keys=[standard.Save], tip="Save the mask as PNG")
+        files = workspace.files
+        opening = [
+            make("Open an &image…", files.choose, keys=[standard.Open]),
+            make("Open a &folder…", files.choose_folder, keys=["Ctrl+U"]),
+            make("Import po&lygons…", partial(files.choose, True), keys=["Ctrl+I"], tip="From CSV, labelme or ImageJ"),
+            make("Past&e an image", self._paste, keys=[standard.Paste]),
+        ]
+        examples = [make(each.name, partial(workspace.open_sample, each), tip=each.credit) for each in image_samples()]
+        samples = menu(workspace, "S&amples", "image-multiple-outline", examples)
+        self.locate = make("Locate the missing image…", files.locate)
+        self.stepping = [
+            make("Previous image", partial(files.step, -1), "chevron-left", ["A", "Ctrl+Shift+A"]),
+            make("Next image", partial(files.step, 1), "chevron-right", ["D", "Ctrl+Shift+D"]),
+        ]
+        self._paging = [
+            make(text, lambda way=way: files.turn_to(workspace.state.picture.page + way), keys=[key])  # type: ignore[misc]
+            for text, way, key in (("Previous page", -1, "PgUp"), ("Next page", 1, "PgDown"))
+        ]
+        self._exports, everything = (
+            [make(f"{each.title}…", partial(files.choose_export, kind, all_images)) for kind, each in FORMATS.items()]
+            for all_images in (False, True)
+        )
+        self._exports[0].setShortcut("Ctrl+Shift+E")
+        self.export = menu(
+            workspace, "E&xport", "", [*self._exports, menu(workspace, "Every image with objects", "", everything)]
+        )
 
         self.tools: dict[Tool, QAction] = {}
         group = QActionGroup(workspace)
-        for tool, (text, icon, key) in _TOOLS.items():
-            self.tools[tool] = group.addAction(make(text, partial(workspace.use_tool, tool), icon, [key]))
+        for tool, (text, icon, keys) in _TOOLS.items():
+            self.tools[tool] = group.addAction(make(text, partial(workspace.use_tool, tool), icon, keys))
             self.tools[tool].setCheckable(True)
         sizing = [
             make("&Larger brush", partial(self._scale_brush, 1.4), keys=["]"]),
@@ -49,9 +67,16 @@ class Actions:
         ]
         self.clear = make("&Clear strokes", lambda: workspace.edit(replace(workspace.state, strokes=())))
         self.pin = make("&Pin or unpin vertex", editor.toggle_pin, "pin-outline", ["P"])
-        self.delete_vertex = make("&Delete vertex", editor.delete_vertex, "minus-circle-outline", ["Del", "Backspace"])
-        self.delete_shape = make("Delete &object", editor.delete_shape, "delete-outline", ["Shift+Del"])
-        self._editing = [self.pin, self.delete_vertex, self.delete_shape, self.clear]
+        self.delete_vertex = make("&Delete vertex", editor.delete_vertex, "minus-circle-outline", ["Backspace"])
+        self._on_object = [
+            make("Delete the &object, or its selected vertex", editor.delete, "delete-outline", ["Del"]),
+            make("Rena&me the object", workspace.controls.objects.rename, keys=["Ctrl+E"]),
+            make("Change its colo&ur…", self._choose_colour),
+            make("Dupl&icate it", editor.duplicate, keys=["Ctrl+D"]),
+        ]
+        self._editing = [self.pin, self.delete_vertex, *self._on_object, self.clear]
+        workspace.controls.objects.addActions(self._on_object)
+        workspace.controls.objects.setContextMenuPolicy(Qt.ContextMenuPolicy.ActionsContextMenu)
         stepping = [
             make("&Next vertex", partial(self._step_selection, 1), keys=["."]),
             make("Pre&vious vertex", partial(self._step_selection, -1), keys=[","]),
@@ -62,15 +87,17 @@ class Actions:
             make("Zoom &out", lambda: canvas.zoom_by(0.8), "magnify-minus-outline", [standard.ZoomOut]),
             make("Zoom &in", lambda: canvas.zoom_by(1.25), "magnify-plus-outline", [standard.ZoomIn, "Ctrl+="]),
             make("&Fit to window", canvas.fit, "fit-to-screen-outline", ["Ctrl+F"]),
+            make("&Actual size", lambda: canvas.zoom_by(1 / canvas.zoom), keys=["Ctrl+0"]),
         ]
 
-        workspace.add_tools(choose, samples)
+        workspace.add_tools(menu(workspace, "&Open", "folder-open-outline", opening), samples)
+        workspace.add_tools(*self.stepping, text=False)
         workspace.add_tools(workspace.undo, workspace.redo, text=False)
-        workspace.add_tools(*self.tools.values(), self.delete_shape, text=False)
-        workspace.add_tools(*zooming, self.compare, text=False)
-        workspace.add_main_tool(self.save)
+        workspace.add_tools(*self.tools.values(), self._on_object[0], text=False)
+        workspace.add_tools(zooming[2], self.compare, text=False)
+        workspace.add_main_tool(self.export)
         workspace.menus = {
-            "&File": [choose, samples, self.save],
+            "&File": [*opening, samples, *self.stepping, *self._paging, self.locate, self.export],
             "&Edit": [workspace.undo, workspace.redo, *self.tools.values(), *sizing, *self._editing, *stepping],
             "&View": [*zooming, self.compare],
         }
@@ -81,10 +108,17 @@ class Actions:
     def update(self) -> None:
         document, editor = self._workspace.state, self._workspace.editor
         refining = bool(document.shapes) and document.settings.refine
-        self.save.setEnabled(bool(document.shapes))
+        self.export.setEnabled(bool(document.shapes or document.others))
+        for each in self._exports:
+            each.setEnabled(bool(document.shapes))
+        for each in self.stepping:
+            each.setEnabled(bool(document.picture.path))
+        for each in self._paging:
+            each.setEnabled(document.picture.pages > 1)
         self.pin.setEnabled(editor.vertex is not None)
         self.delete_vertex.setEnabled(editor.vertex is not None or bool(document.draft))
-        self.delete_shape.setEnabled(editor.shape is not None)
+        for each in self._on_object:
+            each.setEnabled(editor.shape is not None)
         self.clear.setEnabled(bool(document.strokes))
         for each in (self.tools["object"], self.tools["background"], self.compare):
             each.setEnabled(refining)
@@ -103,14 +137,13 @@ class Actions:
     def _show_menu(self, where: QPoint) -> None:
         QMenu.exec(self._editing, where, parent=self._workspace)
 
-    def _choose_image(self) -> None:
-        workspace = self._workspace
-        if path := ask_to_open(workspace, "Open an image", "Images", SUFFIXES, workspace.state.picture.path):
-            with workspace.reporting():
-                workspace.open(path)
+    def _paste(self) -> None:
+        with self._workspace.reporting():
+            self._workspace.files.paste(QGuiApplication.clipboard().mimeData())
 
-    def _choose_mask_file(self) -> None:
-        picture = self._workspace.state.picture
-        source = picture.path or Path(picture.name.split()[0].lower())
-        if path := ask_to_save(self._workspace, "Save the mask", source.with_name(f"{source.stem}-mask.png")):
-            self._workspace.save_mask(path)
+    def _choose_colour(self) -> None:
+        workspace = self._workspace
+        if shape := workspace.editor.shape:
+            colour = QColorDialog.getColor(QColor(shape.colour), workspace, "The object's colour")
+            if colour.isValid():
+                workspace.controls.prior_changed.emit("colour", colour.name(), None)

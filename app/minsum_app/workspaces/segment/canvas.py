@@ -9,7 +9,7 @@ from minsum_app.workspaces.segment.document import Document, Shape
 from minsum_app.workspaces.segment.editor import Editor
 from minsum_app.workspaces.segment.hits import Hit
 from minsum_app.workspaces.segment.mask_canvas import MaskCanvas, path_of
-from minsum_app.workspaces.segment.palette import BACKGROUND, colour_of
+from minsum_app.workspaces.segment.palette import BACKGROUND
 from minsum_app.workspaces.segment.refining import Masks
 from minsum_app.workspaces.segment.solving import Outline, Result
 
@@ -43,6 +43,7 @@ class SegmentCanvas(MaskCanvas):
         if document.picture is not before.picture or len(document.shapes) != len(before.shapes):
             self.hovered = None
             self.show_masks(None)
+        self._light()
         self.update_soon()
         if self.result and self.result.request.document == before:
             self._slow.start()
@@ -59,9 +60,13 @@ class SegmentCanvas(MaskCanvas):
 
     def show_masks(self, masks: Masks | None) -> None:
         self.masks = masks
-        self.set_contours(masks.contours if masks and masks.segmentation else None)
+        self._light()
         if not self._frame.isActive():
             self.update()
+
+    def _light(self) -> None:
+        pieces = zip(self.masks.pieces if self.masks else (), self._document.shapes, strict=False)
+        self.lit = [(piece, shape.colour) for piece, shape in pieces if piece and piece.patch]
 
     def paint_backdrop(self, painter: QPainter) -> None:
         edges = self.result and self.result.edge_map
@@ -69,16 +74,21 @@ class SegmentCanvas(MaskCanvas):
 
     def paint_overlay(self, painter: QPainter) -> None:
         document, active = self._document, self.editor.active
-        outlines = self._outlines()
-        self.paint_masks(painter, self.paths or [path_of([o.snake.polygon]) for o, _ in outlines.values() if o.snake])
+        pieces = self.masks.pieces if self.masks else [None] * len(document.shapes)
+        unmasked = {index for index, piece in enumerate(pieces) if not (piece and piece.patch)}
+        outlines = self._outlines([*unmasked, *([] if active is None else [active])])
+        self.paint_masks(painter, [path_of([outlines[at][0].polygon]) for at in unmasked if at in outlines])
         self._paint_strokes(painter)
         for index, (outline, current) in outlines.items():
             painter.setOpacity(1 if current or self._slow.isActive() else 0.3)
-            self._paint_outline(painter, outline, QColor(colour_of(index)), index == active)
+            self._paint_outline(
+                painter, outline, QColor(document.shapes[index].colour), index == active, index not in unmasked
+            )
         painter.setOpacity(1)
         for index, shape in enumerate(document.shapes):
             pointed_at = self.hovered and self.hovered.shape == index
-            if self.editor.tool == "polygon" and (index == active or pointed_at or not self.result):
+            unsolved = index in unmasked and not (index in outlines and outlines[index][0].snake)
+            if self.editor.tool == "polygon" and (index == active or pointed_at or unsolved):
                 self._paint_shape(painter, index, shape)
         if path := [*document.draft, *self.editor.lasso]:
             tip = [self._pointer] if self._pointer and not self.editor.lasso else []
@@ -89,33 +99,33 @@ class SegmentCanvas(MaskCanvas):
 
     def _paint_strokes(self, painter: QPainter) -> None:
         for stroke in self._document.strokes:
-            colour = QColor(BACKGROUND if stroke.owner is None else colour_of(stroke.owner))
+            colour = QColor(BACKGROUND if stroke.owner is None else self._document.shapes[stroke.owner].colour)
             colour.setAlpha(150)
             pen = QPen(colour, 2 * stroke.radius * self.zoom, c=Qt.PenCapStyle.RoundCap, j=Qt.PenJoinStyle.RoundJoin)
             painter.setPen(pen)
             line = self.polygon(stroke.points)
             painter.drawPolyline(line) if len(set(stroke.points)) > 1 else painter.drawPoints(line)
-        if self._pointer and self.editor.tool != "polygon":
+        if self._pointer and self.editor.brushing:
             painter.setPen(QPen(_PAPER, 1))
             painter.setBrush(Qt.BrushStyle.NoBrush)
             painter.drawEllipse(self.to_screen(self._pointer), *[self.editor.brush * _REACH] * 2)
 
-    def _outlines(self) -> dict[int, tuple[Outline, bool]]:
-        """Each shape's outline, and whether it answers the shape as it is now."""
+    def _outlines(self, wanted: list[int]) -> dict[int, tuple[Outline, bool]]:
+        """These shapes' outlines, and whether each answers its shape as it is now."""
         if not self.result:
             return {}
         solved, shapes = self.result.request.document, self._document.shapes
-        known = self.result.by_drawing()
+        known = self.result.by_drawing
         same_settings = solved.settings == self._document.settings
         return {
             index: (known[shape.drawing], same_settings)
             if shape.drawing in known
             else (self.result.outlines[index], False)
-            for index, shape in enumerate(shapes)
+            for index, shape in ((index, shapes[index]) for index in wanted)
             if shape.drawing in known or len(shapes) == len(solved.shapes)
         }
 
-    def _paint_outline(self, painter: QPainter, outline: Outline, colour: QColor, active: bool) -> None:
+    def _paint_outline(self, painter: QPainter, outline: Outline, colour: QColor, active: bool, masked: bool) -> None:
         if not (snake := outline.snake):
             return
         polygon = self.polygon(snake.polygon)
@@ -127,7 +137,7 @@ class SegmentCanvas(MaskCanvas):
             corners = zip(self.polygon(snake.centres).toList(), halves, strict=True)
             painter.drawRects([QRectF(at.x() - half, at.y() - half, 2 * half, 2 * half) for at, half in corners])
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-        if self.paths:  # The mask is the answer, and the snake only a guide.
+        if masked:  # The mask is the answer, and the snake only a guide.
             painter.setPen(QPen(QColor(colour.red(), colour.green(), colour.blue(), 170), 1))
             painter.setBrush(Qt.BrushStyle.NoBrush)
             painter.drawPolygon(polygon)
@@ -140,7 +150,7 @@ class SegmentCanvas(MaskCanvas):
         painter.drawPolygon(self.polygon(shape.points))
         for vertex, point in enumerate(shape.points):
             selected = index == self.editor.active and vertex == self.editor.vertex
-            colour = _PIN if vertex in shape.pinned else QColor(colour_of(index)) if selected else _PAPER
+            colour = _PIN if vertex in shape.pinned else QColor(shape.colour) if selected else _PAPER
             large = selected or self.hovered == Hit(index, "vertex", vertex)
             _handle(painter, self.to_screen(point), colour, large, square=vertex in shape.pinned)
         if self._pointer and self.hovered and self.hovered[:2] == (index, "edge"):
@@ -164,13 +174,13 @@ class SegmentCanvas(MaskCanvas):
         if (
             self.hovered != before
             or self._document.draft
-            or self.editor.tool != "polygon"
+            or self.editor.brushing
             or (self.hovered and self.hovered.part == "edge")
         ):
             self.show_pointing()
 
     def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
-        if event.button() == Qt.MouseButton.LeftButton and self.editor.tool == "polygon":
+        if event.button() == Qt.MouseButton.LeftButton and not self.editor.brushing:
             self.editor.double_click(self.to_world(event.position()))
         else:
             self.mousePressEvent(event)

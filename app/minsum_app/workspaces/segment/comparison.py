@@ -37,13 +37,15 @@ class Comparison(QWidget):
         for name, tile in self.tiles.items():
             if self._subject != (picture, shape.points):
                 tile.show_picture(picture, box)
-                tile.set_contours(None)
+                tile.lit = []
             self.captions[name].setText("Solving…")
         self._subject = picture, shape.points
 
     def show_masks(self, masks: Masks) -> None:
-        found, tile = masks.segmentation, self.tiles[masks.variant]
-        tile.set_contours(masks.contours)
+        (found,), tile = masks.pieces, self.tiles[masks.variant]
+        tile.lit = [(found, masks.document.shapes[0].colour)] if found and found.patch else []
         tile.update()
         if masks.final:
-            self.captions[masks.variant].setText(f"{found.areas[0]:,} px" if found else "The demands conflict")
+            self.captions[masks.variant].setText(
+                f"{found.measures.area:,} px" if found and found.patch else "The demands conflict"
+            )

@@ -1,15 +1,18 @@
-"""The Segment workspace's sidebar: the snake's settings, and the priors of the active object."""
+"""The Segment workspace's sidebar: the objects, the snake's settings, and the active object's priors."""
 
 import math
 from functools import partial
 
-from PySide6.QtCore import Signal
-from PySide6.QtWidgets import QCheckBox, QComboBox, QWidget
+from PySide6.QtCore import QSignalBlocker, Signal
+from PySide6.QtWidgets import QCheckBox, QComboBox, QSpinBox, QWidget
 
+from minsum_app.picture import Picture
 from minsum_app.widgets import ValueSlider, column, label, row, rule
 from minsum_app.workspaces.segment.document import Settings, Shape
+from minsum_app.workspaces.segment.object_list import ObjectList
 
 _ENERGIES = {"region": "Colour and edges", "paper": "Edges only (paper)"}
+_CLIPPED = (0, 0.0001, 0.0003, 0.001, 0.0035, 0.01, 0.02, 0.05, 0.1, 0.2)
 _SHARES = [round(2 ** (power / 40), 3) for power in range(-60, 41)]  # Of the polygon's area.
 
 
@@ -43,6 +46,12 @@ class Controls(QWidget):
         self.windows, self.edge_map = QCheckBox("Search windows"), QCheckBox("Edge map")
         self.windows.setChecked(True)
 
+        self.snapped, self.page = QCheckBox("Snap"), QSpinBox(minimum=1, prefix="Page ")
+        self.page.setKeyboardTracking(False)
+        self.snapped.setToolTip("Off, the selected object is exactly its polygon")
+        self.objects, self.place = ObjectList(), label(style="muted")
+        self.contrast = ValueSlider("Contrast", _CLIPPED, lambda share: f"{100 * share:g}% clipped", "For display only")
+        self.contrast.slider.setTracking(False)
         self.refine, self.sized, self.convex = QCheckBox("Refine to the pixel"), QCheckBox("Area"), QCheckBox("Convex")
         self.area = ValueSlider(
             "Area", _SHARES, lambda share: f"{share * self._whole:,.0f} px", "How large this object is", self.sized
@@ -68,16 +77,25 @@ class Controls(QWidget):
         self.sized.clicked.connect(lambda on: self.prior_changed.emit("area", self._pixels(1) if on else None, None))
         self.convex.clicked.connect(lambda on: self.prior_changed.emit("convex", on, None))
 
+        self.snapped.clicked.connect(lambda on: self.prior_changed.emit("snapped", on, None))
+
+        objects = (
+            row(label("Objects", "heading"), self.place, None, self.page, self.snapped),
+            self.objects,
+            self.contrast,
+        )
         snake = row(label("Snake", "heading"), None, self.energy), self.window_size, self.stiffness
         mask = row(label("Mask", "heading"), None, self.refine), self.area, self.area_strength, self.convex_strength
-        column(*snake, row(self.windows, self.edge_map, None), rule(), *mask, parent=self, spacing=6)
+        column(*objects, *snake, row(self.windows, self.edge_map, None), rule(), *mask, parent=self, spacing=6)
 
     def show_values(self, settings: Settings, shape: Shape | None) -> None:
         self.window_size.show_value(settings.window)
         self.stiffness.show_value(settings.stiffness)
         self.energy.setCurrentIndex(list(_ENERGIES).index(settings.energy))
         self.refine.setChecked(settings.refine)
-        usable, shape = settings.refine and shape is not None, shape or Shape(())
+        self.snapped.setEnabled(shape is not None)
+        usable, shape = bool(settings.refine and shape and shape.snapped), shape or Shape(())
+        self.snapped.setChecked(shape.snapped)
         self._whole, sized = shape.polygon_area, shape.area is not None
         for switch, on in ((self.sized, sized), (self.convex, shape.convex)):
             switch.setChecked(on)
@@ -85,6 +103,17 @@ class Controls(QWidget):
         self.area.show_value(shape.area / self._whole if shape.area else 1, usable and sized)
         self.area_strength.show_value(shape.area_strength, usable and sized)
         self.convex_strength.show_value(shape.convex_strength, usable and shape.convex)
+
+    def show_picture(self, picture: Picture, place: str, clipped: float | None) -> None:
+        """Only a deep image has a share `clipped`."""
+        with QSignalBlocker(self.page):
+            self.page.setMaximum(picture.pages)
+            self.page.setValue(picture.page + 1)
+        self.page.setSuffix(f" of {picture.pages}")
+        self.page.setVisible(picture.pages > 1)
+        self.place.setText(place)
+        self.contrast.setVisible(clipped is not None)
+        self.contrast.show_value(clipped or 0)
 
     def _pixels(self, share: float) -> int:
         return max(1, round(share * self._whole))

@@ -11,7 +11,7 @@ from minsum.formats.images import for_display, write_png
 from minsum_app.racing import DEFAULT_CHOICE
 from minsum_app.workspaces.segment import refining, solving
 from minsum_app.workspaces.segment.document import Document
-from minsum_app.workspaces.segment.palette import colour_of
+from minsum_app.workspaces.segment.exporting import annotated
 from minsum_assets import image_samples
 
 
@@ -20,15 +20,17 @@ def demonstrate(out: Path, seconds: float) -> Iterator[str]:
     document = outlined.request.document
     yield f"Segment: {document.picture.name} ({document.picture.credit})"
     *_, masks = refining.refine(outlined, "trw", None, None)
-    for race in (solving.race(document, document.shapes[0], seconds, None), refining.race(outlined, seconds / 2, None)):
+    for race in (
+        solving.race(document, document.shapes[0], seconds, None),
+        refining.race(outlined, 0, seconds / 2, None),
+    ):
         *_, report = race
         yield f"\n{report.table()}"
 
     variants = {each.variant: each for each in refining.compare(_outlined("Hidden disc"), 0, "trw", None)}
-    assert masks.segmentation
     for name, pixels in (
         ("segment.png", _drawn(masks)),
-        ("segment-mask.png", masks.segmentation.mask),
+        ("segment-mask.png", annotated(masks).labels() > 0),
         ("segment-priors.png", np.hstack([_drawn(each) for each in variants.values()])),
     ):
         write_png(out / name, pixels)
@@ -43,9 +45,9 @@ def _outlined(name: str) -> solving.Result:
 def _drawn(masks: refining.Masks) -> Array:
     picture = Image.fromarray(for_display(masks.document.picture.pixels)).convert("RGB")
     pen = ImageDraw.Draw(picture)
-    for index, (shape, loops) in enumerate(zip(masks.document.shapes, masks.contours, strict=True)):
+    for shape, piece in zip(masks.document.shapes, masks.pieces, strict=True):
         pen.polygon(shape.points, outline="white")
-        for loop in loops:
-            pen.line(np.vstack([loop, loop[:1]]).ravel().tolist(), colour_of(index), 2)
+        for loop in piece.loops if piece else ():
+            pen.line(np.vstack([loop, loop[:1]]).ravel().tolist(), shape.colour, 2)
     pen.text((6, 4), masks.variant, "white", stroke_width=2, stroke_fill="black", font_size=15)
     return np.asarray(picture)

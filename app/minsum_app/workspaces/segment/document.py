@@ -1,38 +1,63 @@
 """What the user has drawn and set, as frozen states."""
 
 import math
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
+from functools import cached_property
 from itertools import zip_longest
-from pathlib import Path
-from typing import Self
+from typing import Annotated, Literal, Self
 
+import numpy as np
+from msgspec import Meta
+
+from minsum import InputError
 from minsum.formats.images import read_image
+from minsum.formats.objects.outlined import Rough
+from minsum.polygons import signed_area
 from minsum_app.picture import Picture
+from minsum_app.workspaces.segment.palette import colour_of
 from minsum_assets import ImageSample
 
 Point = tuple[float, float]
+Box = tuple[float, float, float, float]
+MOST_OBJECTS = 5000
+
+
+def _box_round(points: tuple[Point, ...], margin: float = 0) -> Box:
+    xs, ys = zip(*points, strict=True)
+    return min(xs) - margin, min(ys) - margin, max(xs) + margin, max(ys) + margin
 
 
 @dataclass(frozen=True)
 class Shape:
     """A rough polygon round one object, and what is known about the object."""
 
-    points: tuple[Point, ...]
+    points: Annotated[tuple[Point, ...], Meta(min_length=3)]
     pinned: frozenset[int] = frozenset()
     area: float | None = None
     area_strength: float = math.inf
     convex: bool = False
     convex_strength: float = math.inf
+    snapped: bool = True  # If not, the polygon itself is the mask.
+    name: str = "object"
+    colour: Annotated[str, Meta(pattern="^#[0-9a-f]{6}$")] = colour_of(0)
 
     @property
     def drawing(self) -> object:
         """All that the snake depends on."""
-        return self.points, self.pinned
+        return self.points, self.pinned, self.snapped
+
+    @property
+    def priors(self) -> object:
+        return self.area, self.area_strength, self.convex, self.convex_strength
+
+    @cached_property
+    def box(self) -> Box:
+        return _box_round(self.points)
 
     @property
     def polygon_area(self) -> float:
-        pairs = zip(self.points, self.points[1:] + self.points[:1], strict=True)
-        return max(1.0, abs(sum(x0 * y1 - x1 * y0 for (x0, y0), (x1, y1) in pairs)) / 2)
+        return max(1.0, abs(signed_area(np.reshape(self.points, (-1, 2)))))
 
     def moved(self, vertex: int, point: Point) -> Self:
         return replace(self, points=(*self.points[:vertex], point, *self.points[vertex + 1 :]))
@@ -55,46 +80,97 @@ class Shape:
 @dataclass(frozen=True)
 class Stroke:
     owner: int | None  # The shape that it marks, or None for the background.
-    points: tuple[Point, ...]
-    radius: float
+    points: Annotated[tuple[Point, ...], Meta(min_length=1)]
+    radius: Annotated[float, Meta(gt=0, le=1e5)]
+
+    @cached_property
+    def box(self) -> Box:
+        return _box_round(self.points, self.radius)
 
 
 @dataclass(frozen=True)
 class Settings:
     window: int = 17
     stiffness: float = 1.0
-    energy: str = "region"
+    energy: Literal["region", "paper"] = "region"
     refine: bool = True
 
 
 @dataclass(frozen=True)
-class Document:
+class Sheet:
+    """One image and what is drawn on it."""
+
     picture: Picture
     shapes: tuple[Shape, ...] = ()
-    draft: tuple[Point, ...] = ()  # A polygon still being clicked out.
-    settings: Settings = Settings()
     strokes: tuple[Stroke, ...] = ()  # Later ones paint over earlier ones.
+    draft: tuple[Point, ...] = ()  # A polygon still being clicked out.
+    given: bool = False  # The shapes came with the image, and have not been changed.
+
+    def __post_init__(self) -> None:
+        if any(stroke.owner is not None and not 0 <= stroke.owner < len(self.shapes) for stroke in self.strokes):
+            raise InputError("A stroke belongs to an object that is not there.")
+
+    @property
+    def is_work(self) -> bool:
+        return bool((self.shapes and not self.given) or self.strokes or self.draft)
+
+    def with_shape(self, index: int, shape: Shape | None) -> Self:
+        """Replace, delete or, one past the end, add."""
+        shapes, strokes = (*self.shapes[:index], *([shape] if shape else []), *self.shapes[index + 1 :]), self.strokes
+        if not shape:
+            strokes = tuple(
+                stroke if stroke.owner is None or stroke.owner < index else replace(stroke, owner=stroke.owner - 1)
+                for stroke in strokes
+                if stroke.owner != index
+            )
+        return self if shapes == self.shapes else replace(self, shapes=shapes, strokes=strokes, given=False)
+
+    def with_polygons(self, polygons: Iterable[Rough], given: bool = False) -> Self:
+        """Those that belong to other pages of a stack are left out."""
+        own = [each for each in polygons if self.picture.pages == 1 or each.page in (None, self.picture.page)]
+        if len(self.shapes) + len(own) > MOST_OBJECTS:
+            raise InputError(f"An image may have up to {MOST_OBJECTS:,} objects.")
+        added = (
+            Shape(
+                tuple((x, y) for x, y in each.points.tolist()),
+                name=each.name or Shape.name,
+                colour=each.colour or colour_of(number),
+            )
+            for number, each in enumerate(own, len(self.shapes))
+        )
+        return replace(self, shapes=(*self.shapes, *added), given=given)
+
+
+@dataclass(frozen=True)
+class Document(Sheet):
+    """The sheet on screen, and the others that have something drawn on them."""
+
+    settings: Settings = Settings()
+    others: tuple[Sheet, ...] = ()
 
     @classmethod
     def of_sample(cls, sample: ImageSample) -> Self:
         shapes = tuple(
-            Shape(tuple((x, y) for x, y in polygon), area=area, convex=sample.convex)
-            for polygon, area in zip_longest(sample.polygons, sample.areas)
+            Shape(
+                tuple((float(x), float(y)) for x, y in polygon),
+                area=area,
+                convex=sample.convex,
+                colour=colour_of(number),
+            )
+            for number, (polygon, area) in enumerate(zip_longest(sample.polygons, sample.areas))
         )
         pixels = read_image(sample.path) if sample.file else sample.draw()
-        return cls(Picture(sample.name, pixels, credit=sample.credit), shapes)
+        return cls(Picture.of_pixels(sample.name, pixels, sample.credit), shapes, given=True)
 
-    def with_file(self, path: Path) -> "Document":
-        return Document(Picture(path.name, read_image(path), path), settings=self.settings)
+    @property
+    def sheets(self) -> tuple[Sheet, ...]:
+        return *self.others, Sheet(self.picture, self.shapes, self.strokes, self.draft, self.given)
 
-    def with_shape(self, index: int, shape: Shape | None) -> Self:
-        """Replace, delete or, one past the end, add."""
-        shapes = (*self.shapes[:index], *([shape] if shape else []), *self.shapes[index + 1 :])
-        if shape:
-            return replace(self, shapes=shapes)
-        strokes = tuple(
-            stroke if stroke.owner is None or stroke.owner < index else replace(stroke, owner=stroke.owner - 1)
-            for stroke in self.strokes
-            if stroke.owner != index
-        )
-        return replace(self, shapes=shapes, strokes=strokes)
+    def known(self, key: object) -> Sheet | None:
+        return next((sheet for sheet in self.sheets if sheet.picture.key == key), None)
+
+    def showing(self, sheet: Sheet) -> "Document":
+        """What is drawn on the image that leaves the screen is kept."""
+        kept = (each for each in self.sheets if each.is_work or (each.shapes and each.picture.path))
+        others = tuple(each for each in kept if each.picture.key != sheet.picture.key)
+        return Document(sheet.picture, sheet.shapes, sheet.strokes, sheet.draft, sheet.given, self.settings, others)

@@ -9,11 +9,12 @@ import numpy as np
 
 from minsum_app.workspaces.segment.document import Document, Point, Shape, Stroke
 from minsum_app.workspaces.segment.hits import Hit, find
+from minsum_app.workspaces.segment.palette import colour_of
 
 _LASSO_TOLERANCE = 0.35  # Of the reach: how far a lasso's polygon may stray from the stroke.
 
 
-Tool = Literal["polygon", "object", "background"]
+Tool = Literal["polygon", "new", "object", "background"]
 
 
 @dataclass(eq=False)
@@ -58,6 +59,10 @@ class Editor:
         """Whether a drag is under way that changes the document."""
         return bool(self._drag and (self._drag.hit or self._drag.trail))
 
+    @property
+    def brushing(self) -> bool:
+        return self.tool in ("object", "background")
+
     def hit(self, point: Point) -> Hit | None:
         document = self._document()
         return (
@@ -77,7 +82,7 @@ class Editor:
         document, hit = self._document(), self.hit(point)
         drag = self._drag = _Drag(document, point, hit)
         self.select(hit)
-        if self.tool != "polygon":
+        if self.brushing:
             self.paint(point)
         elif hit and hit.part == "edge" and hit.vertex is not None:
             self._vertex = hit.vertex
@@ -85,7 +90,7 @@ class Editor:
 
     def paint(self, point: Point) -> None:
         """Lengthen the brush's stroke. The document gets it at the next `drag`."""
-        if self._drag and self.tool != "polygon":
+        if self._drag and self.brushing:
             self._drag.trail += (point,)
             if len(self._drag.trail) == 1:
                 self.drag(point)
@@ -155,6 +160,14 @@ class Editor:
         self._vertex = None
         self._change(None)
 
+    def delete(self) -> None:
+        """The selected vertex, or else the object."""
+        self.delete_vertex() if self.vertex is not None or self._document().draft else self.delete_shape()
+
+    def duplicate(self) -> None:
+        if self.shape:
+            self._add(self._document(), self.shape.shifted(2 * self.reach, 2 * self.reach))
+
     def toggle_pin(self) -> None:
         if self.shape and self.vertex is not None:
             self._change(self.shape.pin_toggled(self.vertex))
@@ -174,8 +187,12 @@ class Editor:
 
     def _close(self, points: tuple[Point, ...]) -> None:
         document = self._document()
-        self._active, self._vertex = len(document.shapes), None
-        self._edit(replace(document.with_shape(self._active, Shape(points)), draft=()), None)
+        shape = Shape(points, name=self.shape.name if self.shape else Shape.name)
+        self._add(replace(document, draft=()), shape)
+
+    def _add(self, document: Document, shape: Shape) -> None:
+        self._active, self._vertex, self.tool = len(document.shapes), None, "polygon"
+        self._edit(document.with_shape(self._active, replace(shape, colour=colour_of(self._active))), None)
 
     def _change(self, shape: Shape | None, drag: _Drag | None = None) -> None:
         if self.active is not None:

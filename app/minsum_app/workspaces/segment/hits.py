@@ -18,9 +18,10 @@ def find(shapes: Sequence[Shape], active: int | None, point: Point, reach: float
     """Vertices come before edges, and edges before insides. The active shape wins ties."""
     hits = []
     for index, shape in enumerate(shapes):
-        starts = np.array(shape.points, np.float64) - point
-        if (starts.min(axis=0) > reach).any() or (starts.max(axis=0) < -reach).any():
+        left, top, right, bottom = shape.box
+        if not (left - reach <= point[0] <= right + reach and top - reach <= point[1] <= bottom + reach):
             continue
+        starts = np.array(shape.points, np.float64) - point
         ends = np.roll(starts, -1, axis=0)
         along = ends - starts
         share = np.clip(-(starts * along).sum(axis=1) / np.maximum((along**2).sum(axis=1), 1e-12), 0, 1)

@@ -3,21 +3,21 @@
 from __future__ import annotations
 
 import time
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
-from functools import lru_cache, reduce
-from operator import or_
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import lru_cache
 
 import numpy as np
 from PIL import Image, ImageDraw
 
 import minsum
 from minsum.arrays import Array
+from minsum.formats.objects.outlined import Measures, measure
 from minsum_app.racing import Report, duration, race_loops
 from minsum_app.workspaces.segment.document import Document, Stroke
+from minsum_app.workspaces.segment.groups import Group, connected, meeting
 from minsum_app.workspaces.segment.solving import Result
 
-Contours = tuple[Sequence[Array], ...]  # For each object, the loops round it and round its holes.
 VARIANTS = {
     "Smoothness alone": (False, False),
     "With convexity": (False, True),
@@ -25,48 +25,91 @@ VARIANTS = {
     "With both": (True, True),
 }
 _UPDATE_SECONDS = 0.03  # The first rounds are rough, and the screen needs no more updates than this.
+_NEAR, _STROKE_REACH = 4, 70  # Lattice steps.
+
+
+@dataclass(frozen=True, eq=False)
+class Piece:
+    """One object's mask."""
+
+    patch: minsum.Patch | None = None
+    loops: Sequence[Array] = ()  # Round it and round its holes.
+    measures: Measures = field(default_factory=Measures)
+    trouble: str = ""  # Why there is none.
+
+    @classmethod
+    def of(cls, patch: minsum.Patch) -> Piece:
+        loops = patch.contours()
+        return cls(patch, loops, measure(loops))
 
 
 @dataclass(frozen=True)
 class Masks:
     document: Document
-    segmentation: minsum.Segmentation | None
-    contours: Contours = ()
+    pieces: tuple[Piece | None, ...]  # None for an object whose turn has not come.
     seconds: float = 0.0
-    trouble: str = ""  # Why there is no mask.
-    variant: str = ""  # One of VARIANTS, or none for the document as it is.
     final: bool = True
+    variant: str = ""  # One of VARIANTS, or none for the document as it is.
+    solved: Mapping[object, tuple[Piece, ...]] = field(
+        default_factory=dict
+    )  # For each group, by all that it depends on.
+    warm: tuple[Group, minsum.Segmentation] | None = None
+
+    @property
+    def trouble(self) -> str:
+        faults = ((number, piece.trouble) for number, piece in enumerate(self.pieces, 1) if piece and piece.trouble)
+        return next((f"Object {number}: " * (len(self.pieces) > 1) + trouble for number, trouble in faults), "")
 
 
-def refine(
-    outlined: Result, loop: str, start: minsum.Segmentation | None, cancel: minsum.Cancel | None
-) -> Iterator[Masks]:
-    """The masks as they improve."""
+def refine(outlined: Result, loop: str, before: Masks | None, cancel: minsum.Cancel | None) -> Iterator[Masks]:
+    """The masks as they improve. Groups that are as they were `before` are not solved again."""
     document, began = outlined.request.document, time.perf_counter()
-    shown, latest, due = None, None, began + _UPDATE_SECONDS
-    try:
-        for latest in _rounds(outlined, loop, start, cancel):
-            if time.perf_counter() > due and latest.patches is not shown:
-                yield Masks(document, latest, _contours(latest), time.perf_counter() - began, final=False)
-                shown, due = latest.patches, time.perf_counter() + _UPDATE_SECONDS
-    except minsum.InputError as error:
-        yield Masks(document, None, trouble=str(error))
-    else:
-        seconds = time.perf_counter() - began
-        yield Masks(document, latest, _contours(latest) if latest else (), seconds)
+    before = before if before and before.document.picture is document.picture else Masks(document, ())
+    pieces, solved, due = dict[int, Piece](), dict[object, tuple[Piece, ...]](), began + _UPDATE_SECONDS
+    groups, warm = groups_of(outlined), before.warm
+
+    def masks(final: bool) -> Masks:
+        found = tuple(map(pieces.get, range(len(document.shapes))))
+        return Masks(
+            document,
+            found,
+            time.perf_counter() - began,
+            final,
+            solved=solved if final else {**before.solved, **solved},
+            warm=warm,
+        )
+
+    while groups:
+        keys = {group: _key(outlined, group, loop) for group in groups}
+        for group in sorted(groups, key=lambda group: keys[group] not in before.solved):
+            found, shown = before.solved.get(keys[group]), None
+            try:
+                start = warm[1] if warm and warm[0] == group else None
+                for latest in () if found else _rounds(outlined, group, loop, start, cancel):
+                    if time.perf_counter() > due and latest.patches is not shown:
+                        drawing = time.perf_counter()
+                        pieces.update(zip(group, map(Piece.of, latest.patches), strict=True))
+                        yield masks(False)
+                        shown, due = (
+                            latest.patches,
+                            time.perf_counter() + max(_UPDATE_SECONDS, 20 * (time.perf_counter() - drawing)),
+                        )
+                if not found:
+                    found = tuple(Piece.of(patch.cropped(document.picture.shape)) for patch in latest.patches)
+                    warm = group, latest
+            except minsum.InputError as error:
+                found = (Piece(trouble=str(error)),) * len(group)
+            solved[keys[group]] = found
+            pieces.update(zip(group, found, strict=True))
+        groups = _run_together(outlined, groups, pieces)
+    yield masks(True)
 
 
-def final_mask(outlined: Result, masks: Masks | None, loop: str, cancel: minsum.Cancel | None) -> Array:
-    """`masks` are the final ones for these outlines, if they are known already."""
-    document = outlined.request.document
-    if not (document.settings.refine and document.shapes):
-        blank = np.zeros(document.picture.pixels.shape[:2], np.bool_)
-        return reduce(or_, (snake.mask for snake in outlined.snakes()), blank)
-    if masks is None:
-        *_, masks = refine(outlined, loop, None, cancel)
-    if not masks.segmentation:
-        raise minsum.InputError(f"There is no mask to save. {masks.trouble}")
-    return masks.segmentation.mask
+def groups_of(outlined: Result) -> list[Group]:
+    refined = [number for number in range(len(outlined.outlines)) if _is_refined(outlined, number)]
+    boxes = np.array([outlined.outlines[number].box(_NEAR) for number in refined]).reshape(-1, 4)
+    alone = [(number,) for number in range(len(outlined.outlines)) if not _is_refined(outlined, number)]
+    return connected(refined, meeting(boxes, boxes)) + alone
 
 
 def compare(outlined: Result, index: int, loop: str, cancel: minsum.Cancel | None) -> Iterator[Masks]:
@@ -81,23 +124,67 @@ def compare(outlined: Result, index: int, loop: str, cancel: minsum.Cancel | Non
             yield replace(masks, variant=name)
 
 
-def race(outlined: Result, budget: float, cancel: minsum.Cancel | None) -> Iterator[Report]:
+def race(outlined: Result, index: int, budget: float, cancel: minsum.Cancel | None) -> Iterator[Report]:
+    """On one object and those that it touches."""
     start = time.perf_counter()
-    problem = _problem(outlined, cancel)
+    problem = _problem(outlined, next(group for group in groups_of(outlined) if index in group), cancel)
     summary = f"{problem.free_pixels:,} free pixels. Building costs: {duration(time.perf_counter() - start)}."
     yield from race_loops(problem.rounds, summary, budget)
 
 
-def _rounds(
-    outlined: Result, loop: str, start: minsum.Segmentation | None, cancel: minsum.Cancel | None
-) -> Iterator[minsum.Segmentation]:
-    return _problem(outlined, cancel).solve(loop, start)
+def _is_refined(outlined: Result, number: int) -> bool:
+    return outlined.request.document.settings.refine and outlined.outlines[number].snake is not None
 
 
-def _problem(outlined: Result, cancel: minsum.Cancel | None) -> minsum.PixelProblem:
+def _run_together(outlined: Result, groups: list[Group], pieces: Mapping[int, Piece]) -> list[Group]:
+    """The groups again if priors or strokes made some masks reach into others, and else none."""
+    groups = [group for group in groups if _is_refined(outlined, group[0])]
+    owned = [(at, patch) for at, group in enumerate(groups) for number in group if (patch := pieces[number].patch)]
+    boxes = np.array([(*patch.origin, *(patch.origin + patch.mask.shape[::-1] - 1)) for _, patch in owned]).reshape(
+        -1, 4
+    )
+    clashing = np.zeros((len(groups), len(groups)), np.bool_)
+    for first, second in np.argwhere(np.triu(meeting(boxes, boxes), 1)).tolist():
+        (one, patch), (other, rival) = owned[first], owned[second]
+        clashing[one, other] |= one != other and patch.overlaps(rival)
+    merged = connected(range(len(groups)), clashing) if clashing.any() else []
+    alone = [(number,) for number in pieces if merged and not _is_refined(outlined, number)]
+    return [tuple(sorted(number for at in each for number in groups[at])) for each in merged] + alone
+
+
+def _strokes_near(outlined: Result, group: Group) -> tuple[Stroke, ...]:
+    """Owners count within the group, and other objects' strokes are background to it."""
+    strokes = outlined.request.document.strokes
+    if not strokes or not _is_refined(outlined, group[0]):
+        return ()
+    own = [stroke.box for stroke in strokes if stroke.owner in group]
+    reach = np.array([outlined.outlines[number].box(_STROKE_REACH) for number in group] + own)
+    near = meeting(np.array([stroke.box for stroke in strokes]), reach).any(axis=1)
+    owners = dict(zip(group, range(len(group)), strict=True))
+    return tuple(replace(each, owner=owners.get(each.owner)) for each, kept in zip(strokes, near, strict=True) if kept)  # type: ignore[arg-type]
+
+
+def _key(outlined: Result, group: Group, loop: str) -> object:
     document = outlined.request.document
-    shapes = document.shapes
-    marks = _marks(document.strokes, document.picture.photo.shape) if document.strokes else {}
+    objects = tuple((outlined.outlines[number], document.shapes[number].priors) for number in group)
+    return objects, _strokes_near(outlined, group), loop
+
+
+def _rounds(
+    outlined: Result, group: Group, loop: str, start: minsum.Segmentation | None, cancel: minsum.Cancel | None
+) -> Iterator[minsum.Segmentation]:
+    if _is_refined(outlined, group[0]):
+        return _problem(outlined, group, cancel).solve(loop, start)
+    outline, shape = outlined.outlines[group[0]], outlined.request.document.picture.shape
+    if outline.trouble:
+        raise minsum.InputError(outline.trouble)
+    return iter([minsum.Segmentation((minsum.Patch.of_polygon(outline.polygon, shape),), shape, 0, 0)])
+
+
+def _problem(outlined: Result, group: Group, cancel: minsum.Cancel | None) -> minsum.PixelProblem:
+    document, strokes = outlined.request.document, _strokes_near(outlined, group)
+    shapes = [document.shapes[number] for number in group]
+    marks = _marks(strokes, document.picture.shape) if strokes else {}
     return minsum.PixelProblem(
         document.picture.photo,
         [shape.points for shape in shapes],
@@ -107,7 +194,7 @@ def _problem(outlined: Result, cancel: minsum.Cancel | None) -> minsum.PixelProb
         convex_strength=[shape.convex_strength for shape in shapes],
         foregrounds=[marks.get(index) for index in range(len(shapes))],
         background=marks.get(None),
-        snakes=outlined.snakes(),
+        snakes=[outlined.outlines[number].snake for number in group],
         cancel=cancel,
     )
 
@@ -126,7 +213,3 @@ def _marks(strokes: tuple[Stroke, ...], shape: tuple[int, int]) -> dict[int | No
             pen.circle(point, max(stroke.radius - 0.5, 0), ink)
     inks = np.asarray(sheet)
     return {owner: inks == ink for ink, owner in enumerate(owners, 1)}
-
-
-def _contours(segmentation: minsum.Segmentation) -> Contours:
-    return tuple(patch.contours() for patch in segmentation.patches)

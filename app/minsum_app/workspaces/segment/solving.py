@@ -5,7 +5,7 @@ from __future__ import annotations
 import time
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cached_property, lru_cache
 
 import numpy as np
 
@@ -13,7 +13,7 @@ import minsum
 from minsum.arrays import Array
 from minsum_app.picture import Picture
 from minsum_app.racing import Choice, Report, race_products
-from minsum_app.workspaces.segment.document import Document, Shape
+from minsum_app.workspaces.segment.document import Box, Document, Shape
 
 _EDGE_MAP_SIDE = 1600
 
@@ -25,11 +25,21 @@ class Request:
     edge_map: bool = False
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Outline:
-    snake: minsum.Snake | None
+    polygon: Array  # The snake's, or else as drawn.
+    snake: minsum.Snake | None = None
     seconds: float = 0.0
-    trouble: str = ""  # Why there is no snake.
+    trouble: str = ""  # Why there is no snake, if there should be one.
+
+    @cached_property
+    def _bounds(self) -> list[float]:
+        return [*self.polygon.min(axis=0).tolist(), *self.polygon.max(axis=0).tolist()]
+
+    def box(self, steps: int) -> Box:
+        """With a margin of so many steps of its lattice."""
+        (left, top, right, bottom), margin = self._bounds, steps * (self.snake.step if self.snake else 1)
+        return left - margin, top - margin, right + margin, bottom + margin
 
 
 @dataclass(frozen=True)
@@ -38,13 +48,9 @@ class Result:
     outlines: tuple[Outline, ...]
     edge_map: EdgeMap | None
 
+    @cached_property
     def by_drawing(self) -> dict[object, Outline]:
         return {shape.drawing: each for shape, each in zip(self.request.document.shapes, self.outlines, strict=True)}
-
-    def snakes(self) -> list[minsum.Snake]:
-        if trouble := next((outline.trouble for outline in self.outlines if outline.trouble), ""):
-            raise minsum.InputError(trouble)
-        return [outline.snake for outline in self.outlines if outline.snake]
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,7 +63,7 @@ def solve(request: Request, previous: Result | None, cancel: minsum.Cancel | Non
     """Outlines that `previous` already holds are not solved again."""
     document, known = request.document, {}
     if previous and _context(previous.request) == _context(request):
-        known = previous.by_drawing()
+        known = previous.by_drawing
     outlines = tuple(known.get(shape.drawing) or _outline(request, shape, cancel) for shape in document.shapes)
     yield Result(request, outlines, _edge_map(document.picture) if request.edge_map else None)
 
@@ -89,12 +95,14 @@ def _problem(document: Document, shape: Shape, cancel: minsum.Cancel | None) -> 
 
 
 def _outline(request: Request, shape: Shape, cancel: minsum.Cancel | None) -> Outline:
-    start = time.perf_counter()
+    start, drawn = time.perf_counter(), np.array(shape.points, np.float64)
     try:
+        if not shape.snapped:
+            return Outline(drawn)
         snake = _problem(request.document, shape, cancel).solve(*request.choice)
     except minsum.InputError as error:  # A polygon can pass through impossible shapes in mid-drag.
-        return Outline(None, trouble=str(error))
-    return Outline(snake, time.perf_counter() - start)
+        return Outline(drawn, trouble=str(error))
+    return Outline(snake.polygon, snake, time.perf_counter() - start)
 
 
 @lru_cache(maxsize=1)

@@ -76,7 +76,7 @@ class TextWorkspace(Workspace[Document]):
         ]
         models = menu(self, "&Words", "book-open-outline", learning)
         self.copy = make("&Copy", self._copy, "content-copy", ["Ctrl+Shift+C"], "Copy the mended text")
-        self.save = make("&Save text…", self._choose_target, keys=[standard.Save])
+        self.save = make("&Save text…", self._choose_target, keys=["Ctrl+Shift+E"])
         steps = [
             make(text, partial(self.output.ask_about_next, step), keys=[key])
             for text, step, key in (("&Next change", 1, "F8"), ("&Previous change", -1, "Shift+F8"))
@@ -94,15 +94,22 @@ class TextWorkspace(Workspace[Document]):
     def document_name(self) -> str:
         return self.state.name
 
+    @property
+    def source_file(self) -> Path | None:
+        return self.state.path
+
+    def work_in(self, state: Document) -> object:
+        return state.text, state.rulings
+
     def open(self, path: Path) -> None:
         if path.suffix.lower() == _MODEL_SUFFIX:
             options = replace(self.state.options, model=path)
             self.run_errand(lambda _: solving.model_for(options), lambda _: self.edit(self._with_option(model=path)))
         else:
-            self.edit(from_file(path, self.state.options))
+            self.load(from_file(path, self.state.options))
 
     def open_passage(self, passage: Passage) -> None:
-        self.edit(from_passage(passage, self.state.options.own_words))
+        self.load(from_passage(passage, self.state.options.own_words))
 
     def train(self, text: Path, target: Path) -> None:
         def learn(cancel: minsum.Cancel) -> Iterator[Path]:
@@ -135,7 +142,10 @@ class TextWorkspace(Workspace[Document]):
         self.controls.show_values(self.state)
         if not self.state.added_noise or not self.result:  # Noise needs the model, so it comes with the result.
             self.source.show_text(self.state.text)
-        if before.options.own_words != self.state.options.own_words:
+        # A project's words must not take the place of the user's own.
+        if before.options.own_words != self.state.options.own_words and (
+            self.history.can_undo or self.history.can_redo
+        ):
             QSettings().setValue("own_words", " ".join(self.state.options.own_words))
 
     def show_result(self, result: solving.Result) -> None:
@@ -227,8 +237,7 @@ class TextWorkspace(Workspace[Document]):
 
     def _choose_file(self) -> None:
         if path := ask_to_open(self, "Open text", "Text", SUFFIXES, self.state.path):
-            with self.reporting():
-                self.open(path)
+            self.open_wanted.emit(path)
 
     def _choose_model(self) -> None:
         if path := ask_to_open(self, "Open a model", "Models", [_MODEL_SUFFIX], self.state.options.model):

@@ -1,0 +1,21 @@
+"""Outlined objects in other programs' formats. This file is light, so that the command can list them."""
+
+from typing import NamedTuple
+
+
+class Format(NamedTuple):
+    title: str
+    ending: str  # After the image's stem.
+    joint: bool = False  # One file holds any number of images.
+
+
+FORMATS = {
+    "mask": Format("Mask (PNG)", "-mask.png"),
+    "labels": Format("Label image (PNG)", "-labels.png"),
+    "cutout": Format("Cut-out (PNG)", "-cutout.png"),
+    "labelme": Format("labelme (JSON)", ".json"),
+    "coco": Format("COCO (JSON)", "-coco.json", joint=True),
+    "imagej": Format("ImageJ ROI set (ZIP)", "-RoiSet.zip"),
+    "measurements": Format("Measurements (CSV)", "-measurements.csv", joint=True),
+}
+POLYGON_SUFFIXES = (".roi", ".zip", ".json", ".tsv", ".csv", ".txt")

@@ -1,0 +1,101 @@
+import json
+from dataclasses import replace
+
+import numpy as np
+import pytest
+import tifffile
+from PIL import Image
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QGuiApplication, QImage
+from PySide6.QtWidgets import QApplication
+
+from minsum_app.workspaces.segment import exporting
+from minsum_app.workspaces.segment.document import Shape, Stroke
+from pictures import ring
+
+CONTROL, Key = Qt.KeyboardModifier.ControlModifier, Qt.Key
+
+
+@pytest.fixture
+def folder(drawn, picture_file):
+    for name in ("image2.png", "image10.png"):
+        picture_file.with_name(name).write_bytes(picture_file.read_bytes())
+    picture_file.with_name("image3.png").write_text("not an image")
+    shapes = [{"label": "given", "points": [[30, 30], [150, 120]], "shape_type": "rectangle"}]
+    picture_file.with_name("image10.json").write_text(json.dumps({"shapes": shapes}))
+    return picture_file.parent
+
+
+def test_stepping_keeps_each_images_objects_and_passes_a_bad_file(drawn, folder):
+    workspace, mask = drawn.workspace, drawn.mask()
+    drawn.key(Key.Key_D)
+    assert workspace.document_name == "image2.png" and not workspace.state.shapes
+    drawn.key(Key.Key_D)
+    assert "image3.png" in drawn.shell.banner.message.text()
+    drawn.key(Key.Key_D)
+    assert [shape.name for shape in workspace.state.shapes] == ["given"]
+    for _ in range(3):
+        drawn.key(Key.Key_A)
+    assert np.array_equal(drawn.mask(), mask)
+
+    (folder / "out").mkdir()
+    workspace.files.export("mask", exporting.targets_in(folder / "out", workspace.state.sheets, "mask"))
+    workspace.finish_errands()
+    assert np.array_equal(Image.open(folder / "out/ellipse-mask.png"), 255 * mask)
+    assert (folder / "out/image10-mask.png").exists()
+
+
+def test_the_list_names_and_measures_objects(drawn, qtbot):
+    objects, mask = drawn.workspace.controls.objects, drawn.mask()
+    assert objects.model().index(0, 1).data() == f"{mask.sum():,}"
+    drawn.key(Key.Key_E, CONTROL)
+    qtbot.keyClicks(QApplication.focusWidget(), "<b>dab")
+    qtbot.keyClick(QApplication.focusWidget(), Key.Key_Return)
+    qtbot.waitUntil(lambda: drawn.workspace.state.shapes[0].name == "<b>dab")
+    drawn.key(Key.Key_D, CONTROL)
+    assert objects.model().rowCount() == 2 and objects.currentIndex().row() == 1
+    drawn.key(Key.Key_Delete)
+    for _ in range(3):
+        drawn.undo()
+    assert [shape.name for shape in drawn.workspace.state.shapes] == ["object"]
+
+
+def test_an_unsnapped_polygon_is_its_own_mask_even_inside_another(drawn, qtbot):
+    drawn.key(Key.Key_N, CONTROL)
+    drawn.click((70, 60), (110, 60), (110, 90), (70, 90))
+    drawn.key(Key.Key_Return)
+    qtbot.keyClick(drawn.workspace.controls.snapped, Key.Key_Space)
+    assert abs((drawn.labels() == 2).sum() - 1200) < 80 and (drawn.labels() == 1).sum() > 6000
+
+
+def test_only_neighbours_are_solved_again_and_none_overlap(user):
+    shapes = tuple(Shape(tuple(map(tuple, ring(centre, (14, 14), 6).tolist()))) for centre in ((25, 25), (90, 75)))
+    user.workspace.edit(replace(user.workspace.state, shapes=shapes))
+    user.result()
+    far = user.canvas.masks.pieces[1]
+    user.drag(shapes[0].points[0], (42, 27))
+    user.result()
+    assert user.canvas.masks.pieces[1] is far
+    user.workspace.edit(replace(user.workspace.state, strokes=(Stroke(0, ((25, 25), (88, 73)), 2),)))
+    labels = user.labels()
+    assert [piece.measures.area for piece in user.canvas.masks.pieces] == np.bincount(labels.ravel(), minlength=3)[
+        1:
+    ].tolist()
+
+
+def test_pages_of_a_stack_and_contrast(user, qtbot, tmp_path):
+    tifffile.imwrite(tmp_path / "s.tif", np.random.default_rng(0).integers(900, size=(5, 60, 60), dtype=np.uint16))
+    user.shell.open(tmp_path / "s.tif")
+    user.key(Key.Key_PageDown)
+    assert user.workspace.controls.page.text() == "Page 2 of 5" and user.workspace.state.picture.page == 1
+    before = user.canvas.grab().toImage()
+    qtbot.keyClick(user.workspace.controls.contrast.slider, Key.Key_End)
+    assert user.canvas.grab().toImage() != before
+
+
+def test_pasting_an_image(drawn):
+    image = QImage(31, 20, QImage.Format.Format_RGB32)
+    image.fill(0x102030)
+    QGuiApplication.clipboard().setImage(image)
+    drawn.key(Key.Key_V, CONTROL)
+    assert drawn.workspace.state.picture.pixels[5, 30].tolist() == [16, 32, 48] and drawn.workspace.state.others
