@@ -66,9 +66,10 @@ def test_photos_are_turned_upright(tmp_path, name, orientation):
     )
 
 
-def test_a_stack_has_pages_and_keeps_its_depth(tmp_path):
+@pytest.mark.parametrize("truncate", [False, True])
+def test_a_stack_has_pages_and_keeps_its_depth(tmp_path, truncate):
     stack = np.random.default_rng(0).integers(4096, size=(5, 20, 30), dtype=np.uint16)
-    tifffile.imwrite(tmp_path / "s.tif", stack, imagej=True)
+    tifffile.imwrite(tmp_path / "s.tif", stack, imagej=True, truncate=truncate)
     assert count_pages(tmp_path / "s.tif") == 5 and np.array_equal(read_image(tmp_path / "s.tif", page=3), stack[3])
     with pytest.raises(minsum.InputError, match="no page 6"):
         read_image(tmp_path / "s.tif", page=5)

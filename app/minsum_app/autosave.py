@@ -12,6 +12,7 @@ from minsum import MinSumError
 from minsum_app.project_file import SUFFIX, Contents, write_project
 
 _EVERY_MS = 1500
+_WARN_EVERY = 20  # Failures.
 
 
 class Autosave(QObject):
@@ -24,7 +25,7 @@ class Autosave(QObject):
         self._unsaved, self._writer = unsaved, ThreadPoolExecutor(1, "autosave")
         self._written: Contents | None = None
         self._writing: Future[None] | None = None
-        self._warned = False
+        self._failures = 0
         self._folder = Path(QSettings().fileName()).with_name("recovery")
         with suppress(OSError):
             self._folder.mkdir(0o700, parents=True, exist_ok=True)
@@ -66,10 +67,10 @@ class Autosave(QObject):
                 self._path.unlink(missing_ok=True)
             elif contents != self._written:
                 write_project(self._path, contents)
-            self._written, self._warned = contents, False
+            self._written, self._failures = contents, 0
         except Exception as error:
-            if not self._warned:
-                self._warned = True
+            self._failures += 1
+            if self._failures % _WARN_EVERY == 1:
                 self.failed.emit(MinSumError(f"Autosave is not working, so save your project often. {error}"))
 
 

@@ -1,160 +1,44 @@
 """The `minsum` command. Each subcommand is imported only when it runs, so that `--help` is instant."""
 
 import argparse
-import math
 import os
 import sys
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor, wait
+from contextlib import suppress
 from importlib import import_module
-from pathlib import Path
 
 from minsum.errors import MinSumError
-from minsum.formats.objects import FORMATS
-from minsum.inference import LOOPS
-from minsum.msp import METHODS
-from minsum.ranking import USUAL_STRENGTH
-from minsum.text import DECODERS, LANGUAGES, USUAL_NOISE
-from minsum_app.workspaces.lab import EXPERIMENTS, MATRICES
-
-
-def _commands() -> dict[str, argparse.ArgumentParser]:
-    demo = argparse.ArgumentParser(
-        "minsum demo", description="Solve each workspace's sample, print the timings and write pictures."
-    )
-    demo.add_argument("--out", type=Path, required=True, metavar="DIR", help="folder for the pictures")
-    demo.add_argument("--seconds", type=float, default=5.0, help="time budget for each race (default: 5)")
-    others = _segment(), _match(), _denoise(), _train(), _rank(), _solve(), _bench()
-    return {parser.prog.split()[1]: parser for parser in (demo, *others)}
-
-
-def _segment() -> argparse.ArgumentParser:
-    parser = argparse.ArgumentParser("minsum segment", description="Turn rough polygons on an image into a mask.")
-    add, hard = parser.add_argument, "(default: a hard rule)"
-    add("image", type=Path, metavar="IMAGE", help="or a folder of labelme files, whose polygons are refined")
-    add("--polygon", type=Path, metavar="FILE", action="append", help="CSV, labelme or ImageJ; may be repeated")
-    add("--out", type=Path, required=True, metavar="PATH", help="the file to write, or for a folder a folder")
-    add("--format", choices=FORMATS, help="default: by the suffix, mask, labelme, imagej or measurements")
-    add("--page", type=int, default=1, help="of a stack, from 1")
-    add("--overwrite", action="store_true", help="replace annotation files, even the ones that were read")
-    add(
-        "--area", type=float, action="append", help="pixels, or under 1 a share of the polygon; once, or once an object"
-    )
-    add("--convex", action="store_true", help="allow no gap along rows, columns and diagonals")
-    add("--area-strength", type=float, default=math.inf, metavar="COST", help=f"of each pixel off the area {hard}")
-    add("--convex-strength", type=float, default=math.inf, metavar="COST", help=f"of each broken line {hard}")
-    add("--foreground", type=Path, metavar="MASK", action="append", help="white where the object is; once an object")
-    add("--background", type=Path, metavar="MASK", help="white where no object is")
-    add("--no-refine", action="store_true", help="fill the snake's outline, with no priors or strokes")
-    add("--loop", choices=LOOPS, default="trw", help="the outer loop (default: trw)")
-    add("--json", action="store_true", help="print the result's fields as JSON")
-    return parser
-
-
-def _match() -> argparse.ArgumentParser:
-    parser = argparse.ArgumentParser("minsum match", description="Find a template of points in a scene of points.")
-    parser.epilog = "The exit status is 3 if the template is not found."
-    add = parser.add_argument
-    add("template", type=Path, metavar="TEMPLATE", help="CSV or JSON")
-    add("scene", type=Path, metavar="SCENE")
-    add("--scale", type=float, nargs=2, default=(1, 1), metavar=("LEAST", "GREATEST"), help="its size in the scene")
-    add("--mirror", action="store_true", help="allow mirror images")
-    add("--elastic", action="store_true", help="allow a change of viewpoint or a smooth deformation")
-    add("--model", choices=("default", "ring"), default="default", help="ring is the paper's model")
-    add("--method", choices=METHODS, default="auto", help="the product, for the ring model")
-    add("--out", type=Path, metavar="FILE", help="write the matches as .csv, or them and the transform as .json")
-    add("--json", action="store_true", help="print the result's fields as JSON")
-    return parser
-
-
-def _denoise() -> argparse.ArgumentParser:
-    parser = argparse.ArgumentParser("minsum denoise", description="Mend typing errors and wrong characters in text.")
-    parser.epilog = "languages: " + ", ".join(f"{code} {name}" for code, name in LANGUAGES.items())
-    add = parser.add_argument
-    add("file", type=Path, metavar="FILE", help="plain text, or - for standard input")
-    source = parser.add_mutually_exclusive_group()
-    source.add_argument("--language", default="en", metavar="CODE", help="one of those below (default: en)")
-    source.add_argument("--model", type=Path, metavar="FILE", help="made by `minsum train`")
-    add("--words", type=Path, metavar="FILE", help="words of your own, one a line")
-    add("--noise", type=float, default=USUAL_NOISE, metavar="SHARE", help="of characters wrong (default: %(default)s)")
-    add("--decoder", choices=DECODERS, default="auto", help="auto takes the better one for the language")
-    add("--method", choices=METHODS, default="auto", help="the product, for the skip chain")
-    add("--out", type=Path, metavar="FILE", help="write there, and not to standard output")
-    add("--json", action="store_true", help="write the text and its edits as JSON")
-    return parser
-
-
-def _train() -> argparse.ArgumentParser:
-    parser = argparse.ArgumentParser("minsum train", description="Learn a model for `denoise` from clean text.")
-    add = parser.add_argument
-    add("files", type=Path, nargs="+", metavar="FILE", help="plain text or Leipzig sentences; - for standard input")
-    add("--out", type=Path, required=True, metavar="MODEL", help="the file to write")
-    add("--words", type=Path, metavar="FILE", help="words of your own to keep in the model, one a line")
-    add("--json", action="store_true", help="print what was learnt as JSON")
-    return parser
-
-
-def _rank() -> argparse.ArgumentParser:
-    parser = argparse.ArgumentParser("minsum rank", description="Order items by their scores and by preferences.")
-    add = parser.add_argument
-    add("items", type=Path, metavar="ITEMS", help="CSV with the columns item and score")
-    add("preferences", type=Path, nargs="?", metavar="PREFERENCES", help="CSV with the columns before and after")
-    add("--strength", type=float, default=USUAL_STRENGTH, help="of each preference; 1, the default, keeps a lone one")
-    add("--loop", choices=LOOPS, default="gemplp", help="the outer loop (default: gemplp)")
-    add("--out", type=Path, metavar="FILE", help="write the order as CSV")
-    add("--json", action="store_true", help="print the result's fields as JSON")
-    return parser
-
-
-def _solve() -> argparse.ArgumentParser:
-    parser = argparse.ArgumentParser("minsum solve", description="Find the likeliest labels of a UAI model.")
-    parser.epilog = "The exit status is 3 if no labels with a probability above zero were found."
-    add = parser.add_argument
-    add("model", type=Path, metavar="MODEL", help=".uai, perhaps compressed as .xz, .gz or .bz2")
-    add("--loop", choices=("auto", "exact", *LOOPS), default="auto", help="auto is exact where it can be, else trw")
-    add("--method", choices=METHODS, default="auto", help="the product, for exact inference")
-    add("--rounds", type=int, default=2000, help="the most that a loop may take (default: %(default)s)")
-    add("--json", action="store_true", help="print the result's fields as JSON")
-    return parser
-
-
-def _bench() -> argparse.ArgumentParser:
-    parser = argparse.ArgumentParser("minsum bench", description="Rerun the papers' experiments on this computer.")
-    add = parser.add_argument
-    add("experiments", nargs="*", metavar="NAME", help=f"any of {', '.join(EXPERIMENTS)} (default: all)")
-    add("--out", type=Path, metavar="DIR", help="folder for each figure as PNG, SVG and CSV")
-    add("--matrices", nargs="+", default=["uniform"], help=f"for products: {', '.join(MATRICES)}, or A.npy [B.npy]")
-    add("--seconds", type=float, default=1.0, help="a method drops out when a run would take longer (default: 1)")
-    add("--json", action="store_true", help="print the figures' data as JSON")
-    return parser
-
-
-def _window(commands: dict[str, argparse.ArgumentParser]) -> argparse.ArgumentParser:
-    listing = "\n".join(f"  {name:10}{parser.description}" for name, parser in commands.items())
-    parser = argparse.ArgumentParser(
-        "minsum",
-        usage="minsum [FILE]\n       minsum COMMAND [--help] ...",
-        description="Open the MinSum window, or run a command that needs no display.",
-        epilog=f"commands:\n{listing}",
-        formatter_class=argparse.RawDescriptionHelpFormatter,
-    )
-    parser.add_argument("file", nargs="?", type=Path, metavar="FILE", help="a project, image, folder, table or text")
-    return parser
+from minsum.formats.files import unfinished
+from minsum_app.commands.arguments import parsers, window_parser
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
-    words, commands = list(sys.argv[1:] if arguments is None else arguments), _commands()
-    if words and words[0] in commands:
-        name, options = words[0], commands[words[0]].parse_args(words[1:])
-    else:
-        name, options = "window", _window(commands).parse_args(words)
+    words, commands = list(sys.argv[1:] if arguments is None else arguments), parsers()
+    if not words or words[0] not in commands:
+        return _run("window", window_parser(commands).parse_args(words))
+    # On another thread, since Python hears Ctrl+C only between its own steps, and compiling can swallow it.
+    options = commands[words[0]].parse_args(words[1:])
+    status = ThreadPoolExecutor(1).submit(_run, words[0], options)
+    try:
+        while not wait([status], timeout=0.2).done:
+            pass
+    except KeyboardInterrupt:
+        for draft in unfinished.copy():
+            with suppress(OSError):
+                draft.unlink()
+        os._exit(130)
+    return status.result()
+
+
+def _run(name: str, options: argparse.Namespace) -> int:
     try:
         status: int | None = import_module(f"minsum_app.commands.{name}").run(**vars(options))
+        sys.stdout.flush()
     except BrokenPipeError:  # Whoever was reading has seen enough, as `head` does.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 141
     except (MinSumError, OSError) as error:
         print(f"minsum: {error}", file=sys.stderr)
         return 1
-    except KeyboardInterrupt:
-        return 130
     return status or 0

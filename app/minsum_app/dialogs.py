@@ -19,12 +19,19 @@ def ask_to_open(parent: QWidget, title: str, kind: str, suffixes: Sequence[str],
     return Path(name) if name else None
 
 
-def ask_to_save(parent: QWidget, title: str, suggestion: Path) -> Path | None:
+def ask_to_save(parent: QWidget, title: str, suggestion: Path, any_suffix: bool = False) -> Path | None:
     """The suffix is added before the dialog checks for a file of that name, so nothing is replaced unasked."""
     dialog = QFileDialog(parent, title, str(suggestion), f"{suggestion.suffix[1:].upper()} (*{suggestion.suffix})")
     dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
     dialog.setDefaultSuffix(suggestion.suffix)
-    return Path(dialog.selectedFiles()[0]) if dialog.exec() else None
+    while dialog.exec():
+        path = Path(dialog.selectedFiles()[0])
+        if any_suffix or path.suffix.lower() == suggestion.suffix:
+            return path
+        if not (completed := path.with_name(path.name + suggestion.suffix)).exists():  # As for "run 2.1".
+            return completed
+        dialog.selectFile(str(completed))
+    return None
 
 
 def ask_for_folder(parent: QWidget, title: str, near: Path | None) -> Path | None:

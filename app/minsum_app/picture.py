@@ -7,6 +7,7 @@ from pathlib import Path
 
 import minsum
 from minsum.arrays import Array
+from minsum.formats.files import canonical
 from minsum.formats.images import count_pages, read_image
 
 
@@ -28,7 +29,7 @@ class Picture:
 
     @classmethod
     def of_file(cls, path: Path, page: int = 0) -> Picture:
-        picture = cls(path.name, (0, 0), path.absolute(), page, count_pages(path))
+        picture = cls(path.name, (0, 0), canonical(path), page, count_pages(path))
         picture.shape = _read(picture).shape[0], _read(picture).shape[1]
         return picture
 
@@ -38,7 +39,7 @@ class Picture:
 
     def at(self, path: Path) -> Picture:
         """The same image, which has moved."""
-        return Picture(path.name, self.shape, path.absolute(), self.page, self.pages)
+        return Picture(path.name, self.shape, canonical(path), self.page, self.pages)
 
     @property
     def key(self) -> object:

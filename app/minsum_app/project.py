@@ -33,7 +33,7 @@ class Project(QObject):
 
     @property
     def unsaved(self) -> bool:
-        return any(workspace.unsaved for workspace in self._workspaces.values())
+        return any(each.differs_from_project if self.path else each.unsaved for each in self._workspaces.values())
 
     def save(self, elsewhere: bool = False) -> bool:
         """Whether it was saved."""

@@ -13,7 +13,7 @@ import numpy as np
 from minsum import InputError
 from minsum.arrays import Array, require_image_size
 from minsum.formats.archives import read_archive, write_archive
-from minsum.formats.files import relative_path
+from minsum.formats.files import canonical, relative_path
 from minsum_app.picture import Picture
 
 SUFFIX = ".minsum"
@@ -64,7 +64,7 @@ def read_project(path: Path, kinds: Mapping[str, type]) -> Contents:
 
     def rich(kind: Any, value: Any) -> Any:
         if kind is Path:
-            return Path(normpath(path.parent.resolve() / value))
+            return canonical(Path(normpath(path.parent.resolve() / value)))
         if kind is Picture:
             return _picture(msgspec.convert(value, _SavedPicture, dec_hook=rich), arrays)
         if get_origin(kind) is np.ndarray:

@@ -98,7 +98,8 @@ class Shell(QMainWindow):
         self.loader = LiveSolver(self)
         self.loader.failed.connect(self.banner.report)
         # After the first paint, since even importing numba competes with it.
-        QTimer.singleShot(50, self, lambda: self.loader.submit(warm_up.prepare, self._show_progress))
+        prepare = partial(warm_up.prepare, lambda: self._wanted)
+        QTimer.singleShot(50, self, lambda: self.loader.submit(prepare, self._show_progress))
 
     @property
     def workspace(self) -> Workspace[Any]:
@@ -107,7 +108,7 @@ class Shell(QMainWindow):
     @property
     def ready(self) -> bool:
         """Whether every kernel is."""
-        return self.workspace.stage == max(warm_up.Stage)
+        return self.workspace.ready == warm_up.EVERYTHING
 
     def open(self, path: Path) -> None:
         """In the workspace on screen, unless only another takes such files."""
@@ -208,6 +209,7 @@ class Shell(QMainWindow):
             listing.addActions(self.workspace.menus.get(name, []))
             listing.addSeparator()
             listing.addActions(self._shared_menus[name])
+        self._wanted = self.workspace.needs(following=True)
         self.workspace.setFocus()
         self._retitle()
 
@@ -218,14 +220,14 @@ class Shell(QMainWindow):
         self.setWindowModified(self.project.unsaved)
 
     def _show_progress(self, progress: warm_up.Progress) -> None:
-        finished = progress.done == progress.total
-        self._progress.setRange(0, progress.total)
-        self._progress.setValue(progress.done)
-        self._progress_text.setText(f"First run: compiling {progress.label}…" if progress.compiling else "Loading…")
-        self._progress.setHidden(finished)
-        self._progress_text.setHidden(finished)
+        names = ", ".join(str(each.name).lower() for each in progress.compiling)
+        self._progress.setRange(0, 2 * len(warm_up.EVERYTHING))
+        self._progress.setValue(2 * len(progress.ready) + len(progress.compiling))
+        self._progress_text.setText(f"First run: compiling {names}…" if names else "Loading…")
+        for widget in (self._progress, self._progress_text):
+            widget.setHidden(progress.ready == warm_up.EVERYTHING)
         for workspace in self.workspaces:
-            workspace.set_stage(progress.stage)
+            workspace.set_ready(progress.ready)
 
     def _switch_theme(self) -> None:
         theme.apply(theme.LIGHT if theme.current().dark else theme.DARK, self)
@@ -233,7 +235,7 @@ class Shell(QMainWindow):
 
     def _show_keys(self) -> None:
         native = QKeySequence.SequenceFormat.NativeText
-        actions = (each for listing in self._menus.values() for each in _all_actions(listing) if each.shortcuts())
+        actions = (each for listing in self._menus.values() for each in all_actions(listing) if each.shortcuts())
         keys = (*self.workspace.keys, *((each.shortcut().toString(native), each.iconText()) for each in actions))
         cells = [f"<td><b>{escape(key)}</b></td><td>{escape(what)}</td>" for key, what in dict(keys).items()]
         half = -(-len(cells) // 2)  # Two columns, to fit a small screen.
@@ -245,8 +247,8 @@ class Shell(QMainWindow):
         box.open()
 
 
-def _all_actions(listing: QMenu) -> Iterator[QAction]:
+def all_actions(listing: QMenu) -> Iterator[QAction]:
     for each in listing.actions():
         yield each
         if isinstance(inner := each.menu(), QMenu):
-            yield from _all_actions(inner)
+            yield from all_actions(inner)

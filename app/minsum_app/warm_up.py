@@ -1,15 +1,16 @@
 """Gets every kernel that the window needs ready, without stalling it.
 
-Compiling holds the interpreter lock for long stretches. So whatever is not yet cached is compiled by
-a child process, which runs this module, and the window's own process only loads the results.
+Compiling holds the interpreter lock for long stretches. So whatever is not yet cached is compiled by child
+processes, which run this module, and the window's own process only loads the results.
 """
 
+import os
 import subprocess
 import sys
+import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack
-from enum import IntEnum
-from functools import partial
+from enum import Flag, auto
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -17,109 +18,127 @@ import numpy as np
 import minsum
 
 _SQUARE = np.array([(8, 8), (40, 8), (40, 40), (8, 40)], np.float64)
+_MOST_CHILDREN = 4
 
 
-class Stage(IntEnum):
-    """What the kernels are ready for."""
+class Kernels(Flag):
+    """Each is compiled by one child."""
 
-    NOTHING = 0
-    SOLVING = 1
-    FOLLOWING = 2
-    MATCHING = 3
-    DENOISING = 4
-    RACING = 5
-    TRACING = 6
+    OUTLINES = auto()
+    MASKS = auto()
+    PRIORS = auto()
+    MATCHING = auto()
+    TEXT = auto()
+    METHODS = auto()
+    LOOPS = auto()
+    TRACES = auto()
+
+
+EVERYTHING = ~Kernels(0)
 
 
 class Progress(NamedTuple):
-    done: int
-    total: int
-    label: str  # Of the step under way.
-    compiling: bool
-    stage: Stage
+    ready: Kernels
+    compiling: Kernels
 
 
 def _image() -> "minsum.Photo":
     return minsum.Photo(np.zeros((48, 48), np.uint8))
 
 
-def _product(method: str) -> None:
+def _outlines() -> None:
     from minsum.inference.race import compile_method
 
-    for dtype in (np.float32, np.float64)[: 2 if method == "dense" else 1]:
-        compile_method(method, np.dtype(dtype))
+    _image().edge_map()
+    for dtype in (np.float32, np.float64):
+        compile_method("dense", np.dtype(dtype))
+    minsum.Patch.of_polygon(minsum.fit_snake(_image(), _SQUARE, 3).polygon, (48, 48))
 
 
-def _mask(loop: str, **priors: Any) -> None:
-    minsum.segment(_image(), _SQUARE, loop=loop, **priors).patches[0].contours()
+def _masks(**options: Any) -> None:
+    minsum.label_pixels(np.eye(9) - 0.5, 1, **options).patches[0].contours()  # Which needs no snake.
+    minsum.segment(_image(), _SQUARE, **options)
 
 
-def _match(**options: Any) -> None:
+def _matching() -> None:
     scene = np.random.default_rng(0).random((200, 2))
-    minsum.match_points(scene[:8], scene, **options)
+    minsum.match_points(scene[:8], scene, elastic=True)
+    minsum.match_points(scene[:8], scene, model="ring")
 
 
-def _denoise(decoder: str) -> None:
-    minsum.denoise("Thq quick brown fox", decoder=decoder)
+def _text() -> None:
+    for language in (minsum.TextModel.train(["a quick fox"]), "en"):
+        for decoder in ("words", "skip-chain"):
+            minsum.denoise("Thq quick brown fox", language, decoder)
 
 
-def _trace(method: str) -> None:
-    for tiny in (np.ones((2, 2)), np.arange(4).reshape(2, 2)):  # Ties and no ties take different kernels.
-        minsum.trace_product(tiny, tiny, method)
+def _methods() -> None:
+    from minsum.inference.race import compile_method
+
+    for method in minsum.METHODS:
+        compile_method(method, np.dtype(np.float32))
+    minsum.fit_snake(minsum.Photo(np.eye(48) / 3), _SQUARE, 3)  # Deep images have filters of their own.
 
 
-# Each step, and what is ready before it.
-_STEPS: list[tuple[Stage, str, Callable[[], object]]] = [
-    (Stage.NOTHING, "image filters", lambda: _image().edge_map()),
-    (Stage.NOTHING, "edge costs", lambda: minsum.SnakeProblem(_image(), _SQUARE, 3)),
-    (Stage.NOTHING, "the product", partial(_product, "dense")),
-    (Stage.NOTHING, "the solver", lambda: minsum.fit_snake(_image(), _SQUARE, 3)),
-    (Stage.SOLVING, "potentials", lambda: minsum.hops.Switch([minsum.hops.ConvexSet()] * 2).messages([0, 0])),
-    (Stage.SOLVING, "message passing", partial(_mask, "trw")),
-    (Stage.SOLVING, "priors", partial(_mask, "trw", area=0.9, convex=True)),
-    (Stage.FOLLOWING, "pruning", partial(_product, "auto")),
-    (Stage.FOLLOWING, "point matching", partial(_match, elastic=True)),
-    (Stage.FOLLOWING, "the ring model", partial(_match, model="ring")),
-    (Stage.MATCHING, "word search", partial(_denoise, "words")),
-    (Stage.MATCHING, "the skip chain", partial(_denoise, "skip-chain")),
-    (Stage.DENOISING, "the other loops", partial(_mask, "gemplp", area=0.9)),
-    (Stage.DENOISING, "ranking", lambda: minsum.aggregate_ranks([3, 2, 1], [(2, 0)])),
-    *((Stage.DENOISING, f"the {method} method", partial(_product, method)) for method in minsum.METHODS[:-1]),
-    *((Stage.RACING, f"a trace of {method}", partial(_trace, method)) for method in minsum.METHODS[:-1]),
-]
+def _loops() -> None:
+    _masks(loop="gemplp")
+    minsum.aggregate_ranks([3, 2, 1], [(2, 0)])
 
 
-def prepare(cancel: "minsum.Cancel") -> Iterator[Progress]:
+def _traces() -> None:
+    for method in minsum.METHODS:
+        for tiny in (np.ones((2, 2)), np.arange(4).reshape(2, 2)):  # Ties and no ties take different kernels.
+            minsum.trace_product(tiny, tiny, method)
+
+
+_EXERCISES: dict[Kernels, Callable[[], object]] = {
+    Kernels.OUTLINES: _outlines,
+    Kernels.MASKS: _masks,
+    Kernels.PRIORS: lambda: _masks(area=0.9, convex=True),
+    Kernels.MATCHING: _matching,
+    Kernels.TEXT: _text,
+    Kernels.METHODS: _methods,
+    Kernels.LOOPS: _loops,
+    Kernels.TRACES: _traces,
+}
+
+
+def prepare(wanted: Callable[[], Kernels], cancel: "minsum.Cancel") -> Iterator[Progress]:
+    """What is `wanted` at the moment goes first."""
     from minsum.jit import NotCompiled, cached_only
+    from minsum.parallel import usable_cores
 
-    child, compiled = None, 0
+    ready, children = Kernels(0), dict[Kernels, "subprocess.Popen[bytes]"]()
     with ExitStack() as cleanup:
-        for done, (stage, label, step) in enumerate(_STEPS):
-            progress = Progress(done, len(_STEPS), label, child is not None, stage)
-            yield progress
-            try:
-                with cached_only():
-                    step()
-            except NotCompiled:
-                yield progress._replace(compiling=True)
-                if child is None:
-                    child = cleanup.enter_context(_start_child())
-                    cleanup.callback(child.kill)
-                    cleanup.enter_context(cancel.also(child.kill))
-                while compiled <= done and child.stdout and child.stdout.readline():
-                    compiled += 1
-                cancel.check()
-                step()  # Compiles here after all if the child could not write the cache.
-    yield Progress(len(_STEPS), len(_STEPS), "", False, max(Stage))
+        while ready != EVERYTHING:
+            cancel.check()
+            waiting = [each for each in ~ready if each not in children]
+            if done := next((each for each, child in children.items() if child.poll() is not None), None):
+                del children[done]
+                _EXERCISES[done]()  # Compiles here after all if the child could not write the cache.
+                ready |= done
+            elif waiting and len(children) < min(usable_cores(), _MOST_CHILDREN):
+                kernels = min(waiting, key=lambda each: each not in wanted())
+                try:
+                    with cached_only():
+                        _EXERCISES[kernels]()
+                    ready |= kernels
+                except NotCompiled:
+                    children[kernels] = cleanup.enter_context(_start_child(kernels))
+                    cleanup.callback(children[kernels].kill)
+            else:
+                time.sleep(0.05)
+                continue
+            yield Progress(ready, Kernels(sum(each.value for each in children)))
 
 
-def _start_child() -> "subprocess.Popen[bytes]":
+def _start_child(kernels: Kernels) -> "subprocess.Popen[bytes]":
     # -P keeps files in the working folder from being imported.
-    command = [sys.executable, "-P", "-m", __name__]
-    return subprocess.Popen(command, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL)
+    command = [sys.executable, "-P", "-m", __name__, str(kernels.value)]
+    return subprocess.Popen(command, stdin=subprocess.DEVNULL, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
 
 
 if __name__ == "__main__":
-    for each in _STEPS:
-        each[-1]()
-        print(flush=True)
+    if hasattr(os, "nice"):
+        os.nice(5)
+    _EXERCISES[Kernels(int(sys.argv[1]))]()

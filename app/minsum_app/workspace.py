@@ -17,7 +17,7 @@ from minsum_app.history import History, State
 from minsum_app.live import LiveSolver
 from minsum_app.racing import CHOICES, Report
 from minsum_app.timing_panel import TimingPanel
-from minsum_app.warm_up import Stage
+from minsum_app.warm_up import EVERYTHING, Kernels
 from minsum_app.widgets import action, frame, label, row, rule
 
 _PAUSE_MS = 400
@@ -40,13 +40,12 @@ class Workspace(QWidget, Generic[State]):
     timing_pages: tuple[str, ...] = ()  # Named only if it races the outer loops too.
     choices = CHOICES
     loop = "trw"
-    needs = Stage.SOLVING
     race_seconds = 5.0
 
     def __init__(self, state: State) -> None:
         super().__init__()
         self.history, self._announced = History(state), ""
-        self._saved = self.work_in(state)
+        self._saved = self._loaded = self.work_in(state)
         self.ask_to_discard: Callable[[Callable[[], object]], object] = lambda go_on: go_on()
         self.live, self.timing, self.toolbar = (
             LiveSolver(self),
@@ -56,7 +55,7 @@ class Workspace(QWidget, Generic[State]):
         self.hint, self.status = label(), label(style="muted")
         self.menus: dict[str, list[QAction]] = {}
         self.follower = LiveSolver(self, _FOLLOWER_PATIENCE_MS)  # For slower results that trail the live ones.
-        self.stage = Stage.NOTHING
+        self.ready = Kernels(0)
         self._solved = self._racing = False
         self._owed: Callable[[], None] | None = None  # Starts the follower on the newest live result.
         self._rest = QTimer(self, singleShot=True, interval=_FOLLOWER_REST_MS)
@@ -75,6 +74,10 @@ class Workspace(QWidget, Generic[State]):
         self.timing.turned.connect(self.restart_race)
 
     # What a workspace supplies.
+
+    def needs(self, following: bool = False) -> Kernels:
+        """For the live answer, or also for what follows it."""
+        raise NotImplementedError
 
     def show_state(self) -> None:
         """Bring the widgets up to date with the document."""
@@ -111,16 +114,21 @@ class Workspace(QWidget, Generic[State]):
 
     @property
     def unsaved(self) -> bool:
+        """Whether it holds work that neither the project nor the file that it came from has."""
+        return self.work_in(self.state) not in (self._saved, self._loaded)
+
+    @property
+    def differs_from_project(self) -> bool:
         return self.work_in(self.state) != self._saved
 
     def mark_saved(self, state: State | None = None) -> None:
-        self._saved = self.work_in(self.state if state is None else state)
+        self._saved = self._loaded = self.work_in(self.state if state is None else state)
 
     def load(self, state: State) -> None:
         """Put a sample or a file's contents in the document's place."""
 
         def go_on() -> None:
-            self.mark_saved(state)
+            self._loaded = self.work_in(state)
             self.edit(state)
 
         self.ask_to_discard(go_on) if self.unsaved else go_on()
@@ -135,6 +143,7 @@ class Workspace(QWidget, Generic[State]):
     def revert(self, snapshot: tuple[History[State], object]) -> None:
         self.live.abandon()
         self.history, self._saved = snapshot
+        self._loaded = self._saved
         self._changed()
 
     @property
@@ -145,6 +154,10 @@ class Workspace(QWidget, Generic[State]):
     def solved(self) -> bool:
         """Whether the result on screen is the final answer to the document."""
         return self._solved
+
+    @property
+    def following(self) -> bool:
+        return self.follower.busy or self._owed is not None
 
     def lay_out(self, stage: QWidget, controls: Iterable[QWidget], timed: bool = True) -> None:
         self.toolbar.setIconSize(QSize(20, 20))
@@ -212,8 +225,10 @@ class Workspace(QWidget, Generic[State]):
         self.pause.stop()
         if not streaming:
             self.stop_following()
-        if self.stage >= self.needs:
+        if self.needs() in self.ready:
             self.live.submit(self.solve_work(), self.show_result, holds_edits=True)
+        else:
+            self.status.setText("Getting ready…")
 
     def follow(self, work: Callable[[], Work], show: Callable[[Any], None]) -> None:
         """Go on from a live result, on a second worker so that gestures are not held up."""
@@ -243,6 +258,7 @@ class Workspace(QWidget, Generic[State]):
             errand.setParent(None)
 
         errand.failed.connect(self.failed)
+        errand.failed.connect(lambda: self.set_hint(""))
         errand.failed.connect(end)
         errand.finished.connect(end)
         errand.submit(lambda cancel: [work(cancel)], done)
@@ -264,10 +280,14 @@ class Workspace(QWidget, Generic[State]):
         self.timing.set_aside(_WAITING)
         self.give_way()
 
-    def set_stage(self, stage: Stage) -> None:
-        if stage != self.stage:
-            self.stage = stage
-            self.give_way() if self._solved else self.solve()
+    def set_ready(self, ready: Kernels) -> None:
+        was_able, self.ready = self.needs() in self.ready, ready
+        if not was_able:
+            self.solve()
+        elif self._solved:
+            self.give_way()
+        else:
+            self._catch_up()
 
     @contextmanager
     def reporting(self) -> Iterator[None]:
@@ -302,13 +322,13 @@ class Workspace(QWidget, Generic[State]):
             self.renamed.emit()
 
     def _catch_up(self) -> None:
-        if self._owed and self.stage >= Stage.FOLLOWING and not self._rest.isActive():
+        if self._owed and self.needs(following=True) in self.ready and not self._rest.isActive():
             start, self._owed = self._owed, None
             self._rest.start()
             self.follower.pace(start)
 
     def _finished(self) -> None:
-        if self.live.busy or self.follower.busy or self._owed:
+        if self.live.busy or self.following:
             return
         self._solved, self._racing = True, False
         self.pause.start()
@@ -325,7 +345,7 @@ class Workspace(QWidget, Generic[State]):
             or (self.timing.report and self.timing.report.final)
         ):
             return
-        if self.stage < Stage.RACING:
+        if self.ready != EVERYTHING:
             self.timing.set_aside("Timing starts once every method is compiled.")
         elif work := self.race_work():
             self._racing = True

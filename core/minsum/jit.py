@@ -74,8 +74,40 @@ class _CacheImpl(caching.CompileResultCacheImpl):  # type: ignore[misc]
     _locator_classes = (_Locator,)
 
 
+class _CacheFiles(caching.IndexDataCacheFile):  # type: ignore[misc]
+    """A file for each signature, and no index. Processes that compile at once could cross an index's entries."""
+
+    def __init__(self, folder: str, name: str, stamp: bytes) -> None:
+        super().__init__(folder, name, stamp)
+        self._stem, self._current = f"{name}.", f"{name}.{_digest(stamp, numba.__version__)}."
+
+    def load(self, key: Any) -> Any:
+        with suppress(Exception):  # Missing, or cut short by a power cut.
+            return self._load_data(self._current + _digest(key))
+
+    def save(self, key: Any, data: Any) -> None:
+        self._save_data(self._current + _digest(key), data)
+        for file in Path(self._cache_path).iterdir():
+            if file.name.startswith(self._stem) and not file.name.startswith(self._current):
+                file.unlink(missing_ok=True)
+
+
+def _digest(*parts: object) -> str:
+    return hashlib.sha256(repr(parts).encode()).hexdigest()[:24]
+
+
 class _Cache(caching.FunctionCache):  # type: ignore[misc]
     _impl_class = _CacheImpl
+
+    def __init__(self, function: Callable[..., Any]) -> None:
+        super().__init__(function)
+        self._cache_file = _CacheFiles(
+            self._cache_path, self._impl.filename_base, self._impl.locator.get_source_stamp()
+        )
+
+    def _index_key(self, signature: Any, codegen: Any) -> Any:
+        """Names, since the full descriptions of types hold addresses and counters."""
+        return list(map(str, signature)), codegen.magic_tuple()
 
     def load_overload(self, signature: Any, context: Any) -> Any:
         compiled = super().load_overload(signature, context)

@@ -27,17 +27,17 @@ _WORTH_SHARING = 150e-6  # Seconds. Waking a helper costs about a third of this.
 _WORTH_WATCHING = 0.2  # Seconds. Longer work leaves the main thread free to notice Ctrl+C.
 
 
-def _usable_cores() -> int:
+def usable_cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
-_threads = _usable_cores()
+_threads = usable_cores()
 _pool: ThreadPoolExecutor
 
 
 def _start_pool() -> None:
     global _pool
-    _pool = ThreadPoolExecutor(_usable_cores(), "minsum")
+    _pool = ThreadPoolExecutor(usable_cores(), "minsum")
 
 
 _start_pool()

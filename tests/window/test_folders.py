@@ -9,6 +9,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QGuiApplication, QImage
 from PySide6.QtWidgets import QApplication
 
+from minsum_app import dialogs
 from minsum_app.workspaces.segment import exporting
 from minsum_app.workspaces.segment.document import Shape, Stroke
 from pictures import ring
@@ -22,7 +23,7 @@ def folder(drawn, picture_file):
         picture_file.with_name(name).write_bytes(picture_file.read_bytes())
     picture_file.with_name("image3.png").write_text("not an image")
     shapes = [{"label": "given", "points": [[30, 30], [150, 120]], "shape_type": "rectangle"}]
-    picture_file.with_name("image10.json").write_text(json.dumps({"shapes": shapes}))
+    picture_file.with_name("image10.json").write_text(json.dumps({"shapes": shapes, "imagePath": "image10.png"}))
     return picture_file.parent
 
 
@@ -99,3 +100,37 @@ def test_pasting_an_image(drawn):
     QGuiApplication.clipboard().setImage(image)
     drawn.key(Key.Key_V, CONTROL)
     assert drawn.workspace.state.picture.pixels[5, 30].tolist() == [16, 32, 48] and drawn.workspace.state.others
+
+
+def test_one_image_under_two_spellings_and_a_deleted_import(user, folder):
+    user.shell.open(folder / ".." / folder.name / "image10.json")
+    user.key(Key.Key_Delete)
+    user.shell.open(folder / "image2.png")
+    user.shell.open(folder / "image10.png")
+    assert not user.workspace.state.shapes and len(user.workspace.state.sheets) == 2
+
+
+def test_every_image_includes_annotated_ones_that_were_not_visited(drawn, folder, monkeypatch):
+    monkeypatch.setattr(dialogs, "ask_to_save", lambda *_: folder / "all.csv")
+    drawn.workspace.files.choose_export("measurements", everything=True)
+    drawn.workspace.finish_errands()
+    assert [line.split(",")[0] for line in (folder / "all.csv").read_text().splitlines()[1:]] == [
+        "ellipse.png",
+        "image10.png",
+    ]
+
+
+def test_labelme_files_keep_nested_objects_and_their_other_fields(user, picture_file):
+    shapes = [
+        {"label": "nucleus", "points": ring((90, 75), (15, 15), 8).tolist(), "group_id": 7, "flags": {"x": True}},
+        {"label": "cell", "points": ring((92, 74), (62, 46), 8).tolist()},
+        {"label": "dot", "points": [[3, 4]], "shape_type": "point"},
+    ]
+    (path := picture_file.with_suffix(".json")).write_text(json.dumps({"shapes": shapes, "flags": {"ok": True}}))
+    user.shell.open(picture_file.parent)
+    assert user.labels()[75, 90] == 1 and user.canvas.masks.pieces[1].measures.area > 8000
+    user.export(path, "labelme")
+    user.workspace.finish_errands()
+    saved = json.loads(path.read_text())
+    assert [each["label"] for each in saved["shapes"]] == ["nucleus", "cell", "dot"] and saved["flags"] == {"ok": True}
+    assert (saved["shapes"][0]["group_id"], saved["shapes"][0]["flags"]) == (7, {"x": True})

@@ -28,18 +28,13 @@ def refine_annotations(folder: Path, out: Path, overwrite: bool, json: bool, **o
     if not overwrite and (taken := [each.name for each in sources if (out / each.name).exists()]):
         raise minsum.InputError(f"{out / taken[0]} is there already. Choose another folder, or add --overwrite.")
     out.mkdir(parents=True, exist_ok=True)
-    failures, cancel = {}, minsum.Cancel()
-    jobs = in_turn(
-        (partial(_attempt, each, out / each.name, options | {"cancel": cancel}) for each in sources), _MOST_THREADS
-    )
+    failures = {}
+    jobs = in_turn((partial(_attempt, each, out / each.name, options) for each in sources), _MOST_THREADS)
     with Progress() as progress:
-        try:
-            for number, (source, error) in enumerate(zip(sources, jobs, strict=True), 1):
-                progress(f"{number} of {len(sources)}: {source.name}")
-                if error:
-                    failures[source.name] = error
-        finally:
-            cancel.set()
+        for number, (source, error) in enumerate(zip(sources, jobs, strict=True), 1):
+            progress(f"{number} of {len(sources)}: {source.name}")
+            if error:
+                failures[source.name] = error
     for name, error in failures.items():
         print(f"minsum: {name}: {error}", file=sys.stderr)
     refined = [each.name for each in sources if each.name not in failures]
@@ -59,7 +54,7 @@ def _attempt(source: Path, target: Path, options: dict[str, Any]) -> str:
             raise minsum.InputError("It is not a labelme file.")
         photo = minsum.Photo(labelme.pixels_of(source, content))
         for shape in content["shapes"]:
-            if shape.get("shape_type") in (None, "polygon"):
+            if shape.get("shape_type") in (None, "polygon") and labelme.rough(shape):
                 _refine(photo, shape, options)
         _bring_image(source, target, content)
         write_json(target, content)

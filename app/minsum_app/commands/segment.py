@@ -17,6 +17,7 @@ from minsum_app.picture import Picture
 from minsum_app.racing import duration
 from minsum_app.workspaces.segment.document import Document
 from minsum_app.workspaces.segment.exporting import annotated
+from minsum_app.workspaces.segment.groups import depths
 from minsum_app.workspaces.segment.refining import Masks, Piece
 
 
@@ -46,26 +47,42 @@ def run(
     kind = format or {".json": "labelme", ".zip": "imagej", ".csv": "measurements"}.get(out.suffix.lower(), "mask")
     require_suffix(kind, out)
     require_separate(out, image, *(() if overwrite else polygon), *(foreground or ()), background)
-    document = Document(Picture.of_file(image, page - 1)).with_polygons(
-        each for path in polygon for each in read_polygons(path)
+    picture = Picture.of_file(image, page - 1)
+    found = (each for path in polygon for each in read_polygons(path, picture.shape))
+    document = Document(picture).with_polygons(
+        each for each in found if picture.pages == 1 or each.page in (None, page - 1)
     )
-    start = time.perf_counter()
-    result = minsum.segment_objects(
-        document.picture.photo,
-        [shape.points for shape in document.shapes],
-        area * len(document.shapes) if area and len(area) == 1 else area,
-        foregrounds=foreground and [_strokes(path) for path in foreground],
-        background=background and _strokes(background),
-        **options,
-    )
-    seconds, pieces = time.perf_counter() - start, (Piece.of(patch.cropped(result.shape)) for patch in result.patches)
-    write_objects(kind, out, [annotated(Masks(document, tuple(pieces)))])
+    shapes, start = document.shapes, time.perf_counter()
+    if not shapes or len(area or shapes) not in (1, len(shapes)) or len(foreground or shapes) != len(shapes):
+        raise minsum.InputError(
+            f"This page has {len(shapes)} polygons. It needs some, and --area and --foreground for each."
+        )
+    pieces, results, levels = dict[int, Piece](), [], depths(shapes)
+    for level in set(levels):  # An object that lies in another does not compete with it.
+        members = [number for number, each in enumerate(levels) if each == level]
+        result = minsum.segment_objects(
+            picture.photo,
+            [shapes[number].points for number in members],
+            area and [area[number % len(area)] for number in members],
+            foregrounds=foreground and [_strokes(foreground[number]) for number in members],
+            background=background and _strokes(background),
+            **options,
+        )
+        results.append(result)
+        pieces |= {
+            number: Piece.of(patch.cropped(picture.shape))
+            for number, patch in zip(members, result.patches, strict=True)
+        }
+    seconds, ordered = time.perf_counter() - start, tuple(pieces[number] for number in range(len(shapes)))
+    write_objects(kind, out, [annotated(Masks(document, ordered))])
+    energy, bound, rounds = (sum(getattr(each, name) for each in results) for name in ("energy", "bound", "rounds"))
+    areas = [piece.measures.area for piece in ordered]
     if json:
-        fields = {"mask": str(out), "areas": result.areas, "energy": result.energy, "bound": result.bound}
-        print(json_format.dumps(fields | {"rounds": result.rounds, "seconds": seconds}))
+        fields = {"mask": str(out), "areas": areas, "energy": energy, "bound": bound}
+        print(json_format.dumps(fields | {"rounds": rounds, "seconds": seconds}))
     else:
-        sizes = ", ".join(f"{each:,}" for each in result.areas)
-        print(f"Wrote {out}: {sizes} pixels; energy {result.energy:.1f}, bound {result.bound:.1f}; {duration(seconds)}")
+        sizes = ", ".join(f"{each:,}" for each in areas)
+        print(f"Wrote {out}: {sizes} pixels; energy {energy:.1f}, bound {bound:.1f}; {duration(seconds)}")
     return 0
 
 

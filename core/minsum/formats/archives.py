@@ -7,6 +7,7 @@ import zipfile
 import zlib
 from collections.abc import Mapping
 from pathlib import Path
+from tokenize import TokenError
 from typing import Any
 
 import numpy as np
@@ -53,6 +54,8 @@ def read_archive(path: Path, kind: str, version: int) -> tuple[dict[str, Any], d
             KeyError,
             MemoryError,
             RuntimeError,
+            SyntaxError,
+            TokenError,
             TypeError,
             ValueError,
         ) as error:

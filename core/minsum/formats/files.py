@@ -11,6 +11,8 @@ from typing import BinaryIO
 
 from minsum.errors import InputError, MinSumError
 
+unfinished: set[Path] = set()  # Drafts, for a program to remove if it ends abruptly.
+
 
 def require_separate(output: Path, *inputs: Path | None) -> None:
     if output.exists() and any(each and each.exists() and output.samefile(each) for each in inputs):
@@ -22,6 +24,7 @@ def replacing(path: Path) -> Iterator[BinaryIO]:
     """A file that takes the place of `path` once it is complete and on disk."""
     target = path.resolve()
     draft = target.with_name(f".{secrets.token_hex(6)}.part")
+    unfinished.add(draft)
     try:
         if target.exists() and not (target.is_file() and os.access(target, os.W_OK)):
             raise PermissionError("it is read-only, or not a plain file")
@@ -39,6 +42,8 @@ def replacing(path: Path) -> Iterator[BinaryIO]:
                 draft.unlink(missing_ok=True)
     except OSError as error:
         raise MinSumError(f"Could not save {path}: {error.strerror or error}.") from error
+    finally:
+        unfinished.discard(draft)
 
 
 def write_json(path: Path, content: object, indent: int | None = 2) -> None:
@@ -46,9 +51,14 @@ def write_json(path: Path, content: object, indent: int | None = 2) -> None:
         file.write(json.dumps(content, indent=indent).encode() + b"\n")
 
 
+def canonical(path: Path) -> Path:
+    """The same for every spelling of its folder. The file itself may be a link, whose name counts."""
+    return path.parent.resolve() / path.name
+
+
 def relative_path(path: Path, folder: Path) -> str:
     """With forward slashes. Between two drives there is none, and the whole path has to do."""
-    path, folder = path.parent.resolve() / path.name, folder.resolve()
+    path, folder = canonical(path), folder.resolve()
     return Path(os.path.relpath(path, folder) if path.drive == folder.drive else path).as_posix()
 
 

@@ -6,6 +6,7 @@ import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import numpy as np
 from PIL import ExifTags, Image, UnidentifiedImageError
@@ -13,6 +14,9 @@ from PIL import ExifTags, Image, UnidentifiedImageError
 from minsum.arrays import MOST_PIXELS, Array, require_image_size
 from minsum.errors import InputError
 from minsum.formats.files import replacing
+
+if TYPE_CHECKING:
+    from tifffile import TiffFile
 
 SUFFIXES = (".png", ".jpg", ".jpeg", ".tif", ".tiff", ".bmp", ".webp")
 _FORMATS = ("PNG", "JPEG", "TIFF", "BMP", "WEBP")
@@ -57,13 +61,21 @@ def count_pages(path: Path) -> int:
         import tifffile
 
         with tifffile.TiffFile(path) as stack:
-            return len(stack.pages)
+            return _count(stack)
+
+
+def _count(stack: "TiffFile") -> int:
+    """ImageJ lists only the first page of a very large stack."""
+    unlisted = len(stack.pages) == 1 and stack.is_imagej
+    return max(stack.series[0].size // stack.pages.first.size if unlisted else len(stack.pages), 1)
 
 
 def read_image(path: str | Path, backdrop: str = "white", page: int = 0) -> Array:
     """Grey (height, width) or RGB (height, width, 3), upright and finite, with transparency laid on `backdrop`."""
     path = Path(path)
     with _decoding(path.name):
+        if page and not 0 <= page < count_pages(path):
+            raise InputError(f"{path.name} has no page {page + 1}.")
         if _start(path).startswith(_TIFF_STARTS) and (deep := _deep_tiff(path, page, backdrop)) is not None:
             return deep
         with Image.open(path, formats=_FORMATS) as image:
@@ -97,16 +109,18 @@ def _deep_tiff(path: Path, number: int, backdrop: str) -> Array | None:
     import tifffile
 
     with tifffile.TiffFile(path) as stack:
-        if not 0 <= number < len(stack.pages):
-            raise InputError(f"{path.name} has no page {number + 1}.")
-        page, kinds = stack.pages[number].aspage(), tifffile.PHOTOMETRIC
+        page, kinds = stack.pages[min(number, len(stack.pages) - 1)].aspage(), tifffile.PHOTOMETRIC
         require_image_size(page.imagewidth, page.imagelength)
         grey = page.photometric in (kinds.MINISBLACK, kinds.MINISWHITE)
-        if page.bitspersample == 1 or page.photometric == kinds.PALETTE or (page.dtype == np.uint8 and not grey):
+        listed = number < len(stack.pages)
+        if listed and (page.bitspersample == 1 or (page.dtype == np.uint8 and not grey)):
             return None
         if page.imagedepth > 1 or page.samplesperpixel > 4 or page.dtype is None or page.dtype.kind not in "uif":
             raise InputError(f"{path.name} has more than four channels on a page, or values that are not real numbers.")
-        pixels, orientation = np.atleast_3d(page.asarray()), page.tags.valueof("Orientation", 1)
+        values = (
+            page.asarray() if listed else np.array(tifffile.memmap(path, mode="r").reshape(-1, *page.shape)[number])
+        )
+        pixels, orientation = np.atleast_3d(values), page.tags.valueof("Orientation", 1)
         pixels = np.moveaxis(pixels, 0, 2) if page.axes[0] == "S" else pixels
         if pixels.dtype.kind == "f" and not (finite := np.isfinite(pixels)).all():
             pixels[~finite] = pixels.min(where=finite, initial=np.finfo(pixels.dtype).max) * finite.any()

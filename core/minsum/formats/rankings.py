@@ -1,6 +1,7 @@
 """Tables of items with scores, and of preferences between them."""
 
 import math
+import re
 import unicodedata
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from pathlib import Path
@@ -9,6 +10,7 @@ from minsum.errors import InputError
 from minsum.formats.tables import NUMBER, Row, as_floats, parsing, split_rows, tidied, unguarded, write_table
 
 SUFFIXES = (".tsv", ".csv")
+_HEADING = re.compile(r"(?!(n/?a|nan|null|none|inf)$)[^\W\d]", re.IGNORECASE)  # And not a missing value.
 _ITEM = ("item", "name", "title", "document", "label", "id")
 _SCORE = ("score", "rating", "points", "value")
 _BEFORE = ("before", "above", "winner", "preferred", "first")
@@ -63,7 +65,7 @@ def read_scores(path: Path) -> dict[str, float]:
         rows = _named(table := _rows(text), _ITEM, _SCORE)
         if rows is None:
             rows = _unnamed(table, "item and score")
-            rows = rows[bool(rows and rows[0][1][1].isalpha() and rows[0][1][1].casefold() != "nan") :]
+            rows = rows[bool(rows and _HEADING.match(rows[0][1][1])) :]
         seen = set()
         for line, (name, score) in rows:
             if not name or name in seen:

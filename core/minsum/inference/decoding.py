@@ -8,10 +8,10 @@ import numpy as np
 
 from minsum.arrays import Array
 from minsum.hops.potential import Kind
-from minsum.inference.factor_graph import FactorGraph, Mode
+from minsum.inference.factor_graph import FactorGraph, Mode, on_links
 from minsum.inference.factors import Loans, Work, factor_marginals, width
 from minsum.inference.sweeps import advance_line, begin_lines, best_count, collect, collect_pairs, first_case
-from minsum.jit import inline, lean_kernel
+from minsum.jit import inline, lean_kernel, signed
 from minsum.tickets import stopped
 
 _CLAMP = 1e9  # Times `forbidden`: a loan that nothing outweighs.
@@ -37,6 +37,7 @@ def offer(graph: FactorGraph, loans: Loans, residuals: Array, beliefs: Array, ev
                     loans.links[link.slot + label] += residuals[first + label]
 
 
+@on_links
 @inline
 def _refresh(graph: FactorGraph, factor: int, loans: Loans, work: Work, leanings: Array) -> int:
     """leanings[slot]: cost(on) − cost(off) in the factor with its loans. Returns the factor's size."""
@@ -77,6 +78,7 @@ def _clamp(graph: FactorGraph, variable: int, label: int, loans: Loans, leanings
             states[link.factor] = _BORNE_OUT if _agrees(graph, leanings[link.slot], label) else _OUTDATED
 
 
+@on_links
 @lean_kernel
 def _pass_on(
     graph: FactorGraph, factor: int, loans: Loans, work: Work, leanings: Array, states: Array, labels: Array
@@ -124,7 +126,7 @@ def decode(
                 link = graph.links[at]
                 if link.mode >= Mode.WIDE:
                     if states[link.factor] == _OUTDATED and allowance > 0:
-                        allowance -= _refresh(graph, link.factor, loans, work, leanings)
+                        allowance -= _refresh(graph, signed(link.factor), loans, work, leanings)
                         states[link.factor] = _FRESH
                     wide += leanings[link.slot]
             label, lowest, surprised = 0, 0.0, False
@@ -144,5 +146,5 @@ def decode(
             if link.mode == Mode.LINE:
                 advance_line(loans, work, at, link.factor, loans.links[link.slot])
             elif link.has_later and 0 < allowance < np.inf and (label or link.mode == Mode.SMALL):
-                allowance -= _pass_on(graph, link.factor, loans, work, leanings, states, labels)
+                allowance -= _pass_on(graph, signed(link.factor), loans, work, leanings, states, labels)
     return 0

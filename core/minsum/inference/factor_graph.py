@@ -10,14 +10,19 @@ joined to its variables by *links*. Hard rules cost `forbidden`, a finite price 
 obeys them can reach, so messages stay finite.
 """
 
+from collections.abc import Callable
 from enum import IntEnum
-from typing import NamedTuple
+from typing import Any, NamedTuple, TypeVar, cast
 
 import numpy as np
+from numba import types
+from numba.extending import overload
 
 from minsum.arrays import Array
 from minsum.hops.program import Program
 from minsum.jit import index32, inline
+
+_Step = TypeVar("_Step", bound=Callable[..., Any])
 
 
 class Mode(IntEnum):
@@ -51,9 +56,23 @@ class FactorGraph(NamedTuple):
     member_starts: Array
     members: Array  # The links of each factor, in its own order.
     tables: Array
-    program: Program
+    program: Program  # None if there are only pairs; see `on_links`.
     ceiling: float  # No labelling that obeys the hard rules costs more.
     forbidden: float
+
+
+def on_links(step: _Step) -> _Step:
+    """For a step that takes the graph first. A graph of pairs alone never runs it, so for those it is not compiled."""
+
+    def choose(graph: Any, *_: Any) -> Callable[..., Any]:
+        absent = isinstance(graph[FactorGraph._fields.index("program")], types.NoneType)
+        return (lambda graph, *_: 0) if absent else (lambda graph, *arguments: step(graph, *arguments))
+
+    def either(graph: FactorGraph, *arguments: Any) -> Any:
+        return step(graph, *arguments)
+
+    overload(either, strict=False, jit_options={"forceinline": True, "_nrt": False})(choose)
+    return cast(_Step, either)
 
 
 @inline

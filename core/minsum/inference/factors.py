@@ -9,7 +9,7 @@ from minsum.buffers import recycled
 from minsum.hops.penalties import cap
 from minsum.hops.program import program_marginals
 from minsum.hops.scratch import Scratch, new_scratch
-from minsum.inference.factor_graph import FactorGraph
+from minsum.inference.factor_graph import FactorGraph, on_links
 from minsum.jit import index32, inline, lean_kernel, signed
 
 
@@ -101,6 +101,7 @@ def _table_marginals(graph: FactorGraph, factor: int, work: Work) -> None:
             places[axis] += 1
 
 
+@on_links
 @lean_kernel
 def factor_marginals(graph: FactorGraph, factor: int, lent: Array, work: Work) -> float:
     """Fill in work.marginals, all finite, and return the least cost of the factor with its loans."""

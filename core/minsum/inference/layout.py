@@ -1,7 +1,7 @@
 """Builds the FactorGraph of a model."""
 
 from collections.abc import Iterator
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -54,7 +54,8 @@ class Layout:
 
         of_pairs, of_links = self._lay_pairs(pairs, own), self._lay_links(model, linked, plain, own)
         of_variables = offsets, own.bases, own.unary, np.empty(len(model))
-        self.graph = FactorGraph(*of_variables, *of_pairs, *of_links, self.assembler.program(), ceiling, own.forbidden)
+        program: Any = self.assembler.program() if linked or model.potentials else None
+        self.graph = FactorGraph(*of_variables, *of_pairs, *of_links, program, ceiling, own.forbidden)
         _find_shares(self.graph)
 
     def _lay_pairs(self, batches: list[Tables], own: _OwnCosts) -> tuple[Array, Array]:

@@ -47,7 +47,7 @@ class _Passing:
         self.layout = Layout(model, plain=may_be_forest(model))
         self.graph = graph = self.layout.graph
         self.forest = find_forest(graph) if may_be_forest(model) else None
-        self._model = model
+        self._model, self._repairing = model, False
         self._cancel, modes = cancel, graph.factors["mode"]
         stretches = recycled((4 * len(graph.links) * bool((modes == Mode.LINE).any()),), np.float64)
         self.loans = Loans(*self.layout.loans(start.messages if start else ()), stretches)
@@ -103,11 +103,12 @@ class _Passing:
         self._run(decode, graph, loans, self._work, order, allowance, spare, np.zeros_like(loans.links), states, labels)
         return labels
 
-    def candidates(self) -> list[Array]:
-        labels = self.decode()
-        if self._rules and self._model.energy(labels) == math.inf:
-            return [labels, *repaired(self._rules, self.beliefs, self._cancel)]
-        return [labels]
+    def candidates(self) -> Iterator[Array]:
+        """Each is considered before the next is made. Once decoding has broken a hard rule, it is always repaired."""
+        yield self.decode()
+        self._repairing |= self.score > self.graph.forbidden / 2
+        if self._repairing and self._rules:
+            yield from repaired(self._rules, self.beliefs, self._cancel)
 
     def consider(self, candidate: Array) -> None:
         """Take whatever is better in these labels. `labels` becomes a new array if it changes."""

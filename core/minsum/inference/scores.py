@@ -5,7 +5,7 @@ import numpy as np
 from minsum.arrays import Array
 from minsum.hops.convex_set import EMPTY, extended, kept, least
 from minsum.hops.program import program_marginals
-from minsum.inference.factor_graph import FactorGraph, Mode, ends_of
+from minsum.inference.factor_graph import FactorGraph, Mode, ends_of, on_links
 from minsum.inference.factors import Loans, Work, factor_marginals, width
 from minsum.inference.sweeps import advance_line, begin_lines
 from minsum.jit import index32, inline, lean_kernel
@@ -53,6 +53,7 @@ def lower_bound(graph: FactorGraph, loans: Loans, work: Work, residuals: Array) 
     return bound - _ROUNDING * sizes
 
 
+@on_links
 @lean_kernel
 def factor_cost(graph: FactorGraph, factor: int, labels: Array, work: Work) -> float:
     """Of a linked factor; `forbidden` if it is a hard rule and broken."""

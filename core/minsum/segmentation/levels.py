@@ -143,7 +143,7 @@ def _between_blocks(shares: Array, ys: Array, xs: Array, step: int) -> Array:
 
 
 def _narrow(states: Array, mask: Array, shares: Array, step: int) -> None:
-    """Large blocks reach further than the boundary can be off, so settle what is far from a smooth line through them."""
+    """Large blocks reach further than the boundary can be off, so settle what is far from a smooth line."""
     ys, xs = np.divmod(np.flatnonzero(states == FREE), states.shape[1])
     on = mask[ys // step, xs // step]
     far = (_between_blocks(shares, ys, xs, step) - 0.5) * np.where(on, 1, -1) > _NARROW_SHARE

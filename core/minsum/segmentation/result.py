@@ -62,6 +62,10 @@ class Segmentation:
     snakes: tuple[Snake, ...] = ()
     warm: tuple[Grid, Solution] | None = field(default=None, repr=False)
 
+    def __getstate__(self) -> dict[str, object]:
+        """Another process gets the masks, without the model that they came from."""
+        return vars(self) | {"warm": None}
+
     @property
     def areas(self) -> list[int]:
         return [int(np.count_nonzero(patch.mask)) * patch.step**2 for patch in self.patches]

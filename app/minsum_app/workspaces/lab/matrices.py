@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from pathlib import Path
+from tokenize import TokenError
 
 import numpy as np
 
@@ -44,7 +45,7 @@ def _mapped(path: Path) -> Array:
     with reading(path):
         try:
             matrix = as_numbers(np.lib.format.open_memmap(path, "r"), path.name)
-        except (ValueError, SyntaxError, TypeError) as error:
+        except (ValueError, SyntaxError, TokenError, TypeError) as error:
             raise minsum.InputError(f"{path.name} is not a .npy file of real numbers.") from error
     if matrix.ndim != 2 or not 0 < min(matrix.shape) <= max(matrix.shape) <= _MOST_ROWS:
         raise minsum.InputError(f"{path.name} must hold a matrix of up to {_MOST_ROWS} a side, not {matrix.shape}.")

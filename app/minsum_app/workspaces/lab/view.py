@@ -17,7 +17,7 @@ from minsum.msp import EXPLANATIONS
 from minsum_app import theme
 from minsum_app.dialogs import ask_to_save
 from minsum_app.racing import duration
-from minsum_app.warm_up import Stage
+from minsum_app.warm_up import EVERYTHING, Kernels
 from minsum_app.widgets import ValueSlider, action, label, menu, row, rule
 from minsum_app.workspace import Work, Workspace
 from minsum_app.workspaces.lab import EXPERIMENTS, MATRICES, drawing
@@ -40,7 +40,6 @@ _ABOUT = {
 class LabWorkspace(Workspace[Settings]):
     title = "Lab"
     suffixes = (".npy",)
-    needs = Stage.TRACING  # Timings would be spoilt while anything still compiles.
 
     def __init__(self) -> None:
         super().__init__(Settings())
@@ -102,13 +101,16 @@ class LabWorkspace(Workspace[Settings]):
 
     def solve(self, streaming: bool = False) -> None:
         """Only on screen, where no other workspace is timing anything."""
-        self._owed_run = not self.isVisible() or self.stage < self.needs
+        self._owed_run = not self.isVisible() or self.ready != EVERYTHING
         if self._owed_run:
             self.live.cancel()
             self.set_hint("Experiments start once every method is compiled.")
         else:
             super().solve()
             self._show_running(True)
+
+    def needs(self, following: bool = False) -> Kernels:
+        return EVERYTHING  # Timings would be spoilt while anything still compiles.
 
     def solve_work(self) -> Work:
         settings = self.state

@@ -18,7 +18,7 @@ from minsum.matching import POINT_KINDS
 from minsum_app.dialogs import ask_to_open, ask_to_save
 from minsum_app.picture import Picture
 from minsum_app.racing import CHOICES, Report, duration
-from minsum_app.warm_up import Stage
+from minsum_app.warm_up import Kernels
 from minsum_app.widgets import action, column, label, menu, row
 from minsum_app.workspace import Work, Workspace
 from minsum_app.workspaces.match import solving
@@ -41,7 +41,6 @@ class MatchWorkspace(Workspace[Document]):
     title = "Match"
     suffixes = SUFFIXES + images.SUFFIXES
     choices = CHOICES[:-1]
-    needs = Stage.MATCHING
     keys = (
         ("Click", "Add a point"),
         ("Drag", "Move a point or the template's knob, or lasso a template in the scene"),
@@ -169,6 +168,9 @@ class MatchWorkspace(Workspace[Document]):
             write_match(path, result.match, document.template.points, document.scene.points)
 
         self.run_errand(write, lambda _: self.set_hint(f"Saved {path.name}."))
+
+    def needs(self, following: bool = False) -> Kernels:
+        return Kernels.MATCHING if self.timing.choice.method == "auto" else Kernels.MATCHING | Kernels.METHODS
 
     def solve_work(self) -> Work:
         if self.state.options.model == "ring":

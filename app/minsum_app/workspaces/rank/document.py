@@ -22,8 +22,8 @@ class Document:
     paths: tuple[Path, ...] = ()  # What it was read from.
 
     def preferring(self, before: str, after: str) -> "Document":
-        """The newer wish replaces its opposite."""
-        others = (pair for pair in self.preferences if pair != (after, before))
+        """The newer wish replaces its opposite, or its twin."""
+        others = (pair for pair in self.preferences if {*pair} != {after, before})
         return replace(self, preferences=(*others, (before, after)))
 
     def without_preference(self, number: int) -> "Document":

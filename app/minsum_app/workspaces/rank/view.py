@@ -14,7 +14,7 @@ from minsum.formats.files import require_separate
 from minsum.formats.rankings import SUFFIXES, write_preferences, write_ranking
 from minsum_app.dialogs import ask_to_open, ask_to_save
 from minsum_app.racing import Report, duration
-from minsum_app.warm_up import Stage
+from minsum_app.warm_up import Kernels
 from minsum_app.widgets import ValueSlider, action, button, label, menu, row
 from minsum_app.workspace import Work, Workspace
 from minsum_app.workspaces.rank import solving
@@ -30,7 +30,6 @@ class RankWorkspace(Workspace[Document]):
     suffixes = (*SUFFIXES, ".txt")
     choices = ()
     loop = "gemplp"
-    needs = Stage.RACING
     race_seconds = 1.5
     keys = (
         ("Drag", "Prefer an item to the one that it is dragged above, or the other way if dragged down"),
@@ -91,14 +90,10 @@ class RankWorkspace(Workspace[Document]):
         return next(iter(self.state.paths), None)
 
     def work_in(self, state: Document) -> object:
-        return state.items, state.preferences
+        return state.items, state.preferences, state.strength
 
     def open(self, path: Path) -> None:
-        opened = self.state.with_file(path)
-        if self.unsaved and opened.paths == (path,) and len(opened.preferences) == len(self.state.preferences) > 0:
-            self.edit(opened)  # New scores, under the user's own preferences.
-        else:
-            self.load(opened)
+        self.load(self.state.with_file(path))
 
     def export(self, what: str, path: Path) -> None:
         document, loop = self.state, self.timing.loop
@@ -112,6 +107,9 @@ class RankWorkspace(Workspace[Document]):
                 write_preferences(path, document.preferences, ranking.broken)
 
         self.run_errand(write, lambda _: self.set_hint(f"Saved {path.name}."))
+
+    def needs(self, following: bool = False) -> Kernels:
+        return Kernels.LOOPS if self.timing.loop == self.loop else Kernels.LOOPS | Kernels.PRIORS
 
     def solve_work(self) -> Work:
         return partial(solving.solve, self.state, self.timing.loop)

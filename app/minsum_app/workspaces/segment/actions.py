@@ -36,6 +36,9 @@ class Actions:
             make("Import po&lygons…", partial(files.choose, True), keys=["Ctrl+I"], tip="From CSV, labelme or ImageJ"),
             make("Past&e an image", self._paste, keys=[standard.Paste]),
         ]
+        opening.append(menu(workspace, "Images in this pro&ject", "", []))
+        if isinstance(listing := opening[-1].menu(), QMenu):
+            listing.aboutToShow.connect(partial(files.list_images, listing))
         examples = [make(each.name, partial(workspace.open_sample, each), tip=each.credit) for each in image_samples()]
         samples = menu(workspace, "S&amples", "image-multiple-outline", examples)
         self.locate = make("Locate the missing image…", files.locate)
@@ -48,7 +51,7 @@ class Actions:
             for text, way, key in (("Previous page", -1, "PgUp"), ("Next page", 1, "PgDown"))
         ]
         self._exports, everything = (
-            [make(f"{each.title}…", partial(files.choose_export, kind, all_images)) for kind, each in FORMATS.items()]
+            [make(f"{each.title}…", partial(self._export, kind, all_images)) for kind, each in FORMATS.items()]
             for all_images in (False, True)
         )
         self._exports[0].setShortcut("Ctrl+Shift+E")
@@ -108,7 +111,7 @@ class Actions:
     def update(self) -> None:
         document, editor = self._workspace.state, self._workspace.editor
         refining = bool(document.shapes) and document.settings.refine
-        self.export.setEnabled(bool(document.shapes or document.others))
+        self.export.setEnabled(bool(document.shapes or document.others or document.picture.path))
         for each in self._exports:
             each.setEnabled(bool(document.shapes))
         for each in self.stepping:
@@ -136,6 +139,10 @@ class Actions:
 
     def _show_menu(self, where: QPoint) -> None:
         QMenu.exec(self._editing, where, parent=self._workspace)
+
+    def _export(self, kind: str, everything: bool) -> None:
+        with self._workspace.reporting():
+            self._workspace.files.choose_export(kind, everything)
 
     def _paste(self) -> None:
         with self._workspace.reporting():

@@ -1,5 +1,6 @@
 """What the user has drawn and set, as frozen states."""
 
+import json
 import math
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
@@ -21,6 +22,7 @@ from minsum_assets import ImageSample
 Point = tuple[float, float]
 Box = tuple[float, float, float, float]
 MOST_OBJECTS = 5000
+UNSNAPPED = "minsum_unsnapped"  # A field in labelme's files.
 
 
 def _box_round(points: tuple[Point, ...], margin: float = 0) -> Box:
@@ -41,6 +43,13 @@ class Shape:
     snapped: bool = True  # If not, the polygon itself is the mask.
     name: str = "object"
     colour: Annotated[str, Meta(pattern="^#[0-9a-f]{6}$")] = colour_of(0)
+    extras: str = ""  # The other fields that labelme had for it, as JSON.
+
+    @classmethod
+    def of(cls, rough: Rough, number: int) -> Self:
+        points, extras = tuple((x, y) for x, y in rough.points.tolist()), json.loads(rough.extras or "{}")
+        snapped, colour = not extras.pop(UNSNAPPED, False), rough.colour or colour_of(number)
+        return cls(points, snapped=snapped, name=rough.name or cls.name, colour=colour, extras=json.dumps(extras))
 
     @property
     def drawing(self) -> object:
@@ -104,7 +113,7 @@ class Sheet:
     shapes: tuple[Shape, ...] = ()
     strokes: tuple[Stroke, ...] = ()  # Later ones paint over earlier ones.
     draft: tuple[Point, ...] = ()  # A polygon still being clicked out.
-    given: bool = False  # The shapes came with the image, and have not been changed.
+    given: bool = False  # Its shapes, or its lack of them, are as the image came.
 
     def __post_init__(self) -> None:
         if any(stroke.owner is not None and not 0 <= stroke.owner < len(self.shapes) for stroke in self.strokes):
@@ -112,7 +121,7 @@ class Sheet:
 
     @property
     def is_work(self) -> bool:
-        return bool((self.shapes and not self.given) or self.strokes or self.draft)
+        return bool(not self.given or self.strokes or self.draft)
 
     def with_shape(self, index: int, shape: Shape | None) -> Self:
         """Replace, delete or, one past the end, add."""
@@ -126,19 +135,14 @@ class Sheet:
         return self if shapes == self.shapes else replace(self, shapes=shapes, strokes=strokes, given=False)
 
     def with_polygons(self, polygons: Iterable[Rough], given: bool = False) -> Self:
-        """Those that belong to other pages of a stack are left out."""
-        own = [each for each in polygons if self.picture.pages == 1 or each.page in (None, self.picture.page)]
-        if len(self.shapes) + len(own) > MOST_OBJECTS:
+        """Without those that it has already."""
+        present = {shape.points for shape in self.shapes}
+        added = [Shape.of(each, number) for number, each in enumerate(polygons, len(self.shapes))]
+        if len(self.shapes) + len(added) > MOST_OBJECTS:
             raise InputError(f"An image may have up to {MOST_OBJECTS:,} objects.")
-        added = (
-            Shape(
-                tuple((x, y) for x, y in each.points.tolist()),
-                name=each.name or Shape.name,
-                colour=each.colour or colour_of(number),
-            )
-            for number, each in enumerate(own, len(self.shapes))
+        return replace(
+            self, shapes=(*self.shapes, *(each for each in added if each.points not in present)), given=given
         )
-        return replace(self, shapes=(*self.shapes, *added), given=given)
 
 
 @dataclass(frozen=True)

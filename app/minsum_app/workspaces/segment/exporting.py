@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
 
@@ -13,7 +14,7 @@ from minsum.formats.objects.outlined import Annotated, Outlined
 from minsum_app.picture import Picture
 from minsum_app.racing import DEFAULT_CHOICE
 from minsum_app.workspaces.segment import refining, solving
-from minsum_app.workspaces.segment.document import Document, Sheet
+from minsum_app.workspaces.segment.document import UNSNAPPED, Document, Sheet
 
 
 def file_name(picture: Picture, kind: str) -> str:
@@ -33,8 +34,9 @@ def annotated(masks: refining.Masks, clipped: float = 0.0) -> Annotated:
         raise minsum.InputError(f"There is no mask to save for {picture.name}. {masks.trouble}")
     for shape, piece in zip(masks.document.shapes, masks.pieces, strict=True):
         assert piece and piece.patch
+        extras = shape.extras if shape.snapped else json.dumps(json.loads(shape.extras or "{}") | {UNSNAPPED: True})
         left, top = piece.patch.origin.tolist()
-        objects.append(Outlined(shape.name, shape.colour, piece.patch.mask, (left, top), piece.loops))
+        objects.append(Outlined(shape.name, shape.colour, piece.patch.mask, (left, top), piece.loops, extras))
     page = picture.page if picture.pages > 1 else None
     return Annotated(
         picture.name, picture.path, page, picture.shape, lambda: for_display(picture.pixels, clipped), objects

@@ -1,6 +1,7 @@
 """The Segment workspace's files: opening, stepping through a folder, pasting and exporting."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -8,11 +9,12 @@ from typing import TYPE_CHECKING
 import numpy as np
 from PySide6.QtCore import QMimeData, QObject, Qt, Signal
 from PySide6.QtGui import QImage
+from PySide6.QtWidgets import QMenu
 
 import minsum
 from minsum.arrays import require_image_size
 from minsum.formats.images import SUFFIXES
-from minsum.formats.objects import FORMATS, POLYGON_SUFFIXES
+from minsum.formats.objects import FORMATS, POLYGON_SUFFIXES, labelme
 from minsum.formats.objects.outlined import Annotated
 from minsum_app import dialogs
 from minsum_app.picture import Picture
@@ -45,16 +47,17 @@ class Files(QObject):
             self.show_image(path)
         else:
             annotated = browsing.with_annotated_image(workspace.state, path) if suffix == ".json" else None
-            workspace.edit(annotated or workspace.state.with_polygons(read_polygons(path)))
+            workspace.edit(
+                annotated or browsing.with_polygons(workspace.state, read_polygons(path, workspace.state.picture.shape))
+            )
 
     def show_image(self, path: Path, page: int = 0) -> None:
         """As in labelme, annotations of the same name come with it."""
-        workspace, beside = self._workspace, path.with_suffix(".json")
-        new = not workspace.state.known((path.absolute(), page))
+        workspace = self._workspace
         document = browsing.with_image(workspace.state, path, page)
         try:
-            if new and document.picture.pages == 1 and beside.is_file():
-                document = browsing.with_annotations(document, beside)
+            if not document.is_work and document.picture.pages == 1 and (annotations := labelme.beside(path)):
+                document = browsing.with_annotations(replace(document, shapes=()), *annotations)
         finally:
             workspace.edit(document)
 
@@ -74,6 +77,18 @@ class Files(QObject):
         with self._workspace.reporting():
             if picture.path and 0 <= page < picture.pages and page != picture.page:
                 self.show_image(picture.path, page)
+
+    def list_images(self, listing: QMenu) -> None:
+        """The project's, some of which no folder leads to."""
+        listing.clear()
+        for sheet in sorted(self._workspace.state.sheets, key=browsing.sheet_order):
+            picture = sheet.picture
+            text = picture.name + f", page {picture.page + 1}" * (picture.pages > 1) + " (missing)" * picture.missing
+            listing.addAction(f"{text.replace('&', '&&')}\t{len(sheet.shapes)}", partial(self._return_to, picture.key))
+
+    def _return_to(self, key: object) -> None:
+        if sheet := self._workspace.state.known(key):
+            self._workspace.edit(self._workspace.state.showing(sheet))
 
     def paste(self, data: QMimeData) -> None:
         files = [Path(url.toLocalFile()) for url in data.urls() if url.isLocalFile()]
@@ -111,8 +126,9 @@ class Files(QObject):
 
     def choose_export(self, kind: str, everything: bool) -> None:
         workspace, state = self._workspace, self._workspace.state
-        sheets = [each for each in state.sheets if each.shapes] if everything else [state]
-        sheets.sort(key=lambda sheet: (browsing.natural_order(Path(sheet.picture.name)), sheet.picture.page))
+        sheets = browsing.sheets_with_objects(state) if everything else [state]
+        if not sheets:
+            raise minsum.InputError("No image has any objects yet.")
         if not everything or FORMATS[kind].joint:
             name = f"all{FORMATS[kind].ending}" if everything else exporting.file_name(state.picture, kind)
             if path := dialogs.ask_to_save(workspace, "Export", (workspace.source_file or Path(name)).with_name(name)):

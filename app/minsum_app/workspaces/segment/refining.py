@@ -53,6 +53,7 @@ class Masks:
     solved: Mapping[object, tuple[Piece, ...]] = field(
         default_factory=dict
     )  # For each group, by all that it depends on.
+    groups: Sequence[Group] = ()
     warm: tuple[Group, minsum.Segmentation] | None = None
 
     @property
@@ -66,7 +67,8 @@ def refine(outlined: Result, loop: str, before: Masks | None, cancel: minsum.Can
     document, began = outlined.request.document, time.perf_counter()
     before = before if before and before.document.picture is document.picture else Masks(document, ())
     pieces, solved, due = dict[int, Piece](), dict[object, tuple[Piece, ...]](), began + _UPDATE_SECONDS
-    groups, warm = groups_of(outlined), before.warm
+    first_groups = groups = groups_of(outlined)
+    warm = before.warm
 
     def masks(final: bool) -> Masks:
         found = tuple(map(pieces.get, range(len(document.shapes))))
@@ -76,6 +78,7 @@ def refine(outlined: Result, loop: str, before: Masks | None, cancel: minsum.Can
             time.perf_counter() - began,
             final,
             solved=solved if final else {**before.solved, **solved},
+            groups=first_groups,
             warm=warm,
         )
 
@@ -109,7 +112,8 @@ def groups_of(outlined: Result) -> list[Group]:
     refined = [number for number in range(len(outlined.outlines)) if _is_refined(outlined, number)]
     boxes = np.array([outlined.outlines[number].box(_NEAR) for number in refined]).reshape(-1, 4)
     alone = [(number,) for number in range(len(outlined.outlines)) if not _is_refined(outlined, number)]
-    return connected(refined, meeting(boxes, boxes)) + alone
+    depths = outlined.depths[refined]
+    return connected(refined, meeting(boxes, boxes) & (depths[:, None] == depths)) + alone
 
 
 def compare(outlined: Result, index: int, loop: str, cancel: minsum.Cancel | None) -> Iterator[Masks]:
@@ -143,10 +147,11 @@ def _run_together(outlined: Result, groups: list[Group], pieces: Mapping[int, Pi
     boxes = np.array([(*patch.origin, *(patch.origin + patch.mask.shape[::-1] - 1)) for _, patch in owned]).reshape(
         -1, 4
     )
+    depths = [outlined.depths[group[0]] for group in groups]
     clashing = np.zeros((len(groups), len(groups)), np.bool_)
     for first, second in np.argwhere(np.triu(meeting(boxes, boxes), 1)).tolist():
         (one, patch), (other, rival) = owned[first], owned[second]
-        clashing[one, other] |= one != other and patch.overlaps(rival)
+        clashing[one, other] |= one != other and depths[one] == depths[other] and patch.overlaps(rival)
     merged = connected(range(len(groups)), clashing) if clashing.any() else []
     alone = [(number,) for number in pieces if merged and not _is_refined(outlined, number)]
     return [tuple(sorted(number for at in each for number in groups[at])) for each in merged] + alone
@@ -155,6 +160,9 @@ def _run_together(outlined: Result, groups: list[Group], pieces: Mapping[int, Pi
 def _strokes_near(outlined: Result, group: Group) -> tuple[Stroke, ...]:
     """Owners count within the group, and other objects' strokes are background to it."""
     strokes = outlined.request.document.strokes
+    strokes = tuple(
+        each for each in strokes if each.owner is None or outlined.depths[each.owner] == outlined.depths[group[0]]
+    )
     if not strokes or not _is_refined(outlined, group[0]):
         return ()
     own = [stroke.box for stroke in strokes if stroke.owner in group]

@@ -14,6 +14,7 @@ from minsum.arrays import Array
 from minsum_app.picture import Picture
 from minsum_app.racing import Choice, Report, race_products
 from minsum_app.workspaces.segment.document import Box, Document, Shape
+from minsum_app.workspaces.segment.groups import depths
 
 _EDGE_MAP_SIDE = 1600
 
@@ -47,6 +48,10 @@ class Result:
     request: Request
     outlines: tuple[Outline, ...]
     edge_map: EdgeMap | None
+
+    @cached_property
+    def depths(self) -> Array:
+        return np.array(depths(self.request.document.shapes))
 
     @cached_property
     def by_drawing(self) -> dict[object, Outline]:

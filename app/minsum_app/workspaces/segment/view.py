@@ -14,6 +14,7 @@ from minsum.formats.images import SUFFIXES
 from minsum.formats.objects import POLYGON_SUFFIXES
 from minsum_app.picture import Picture
 from minsum_app.racing import DEFAULT_CHOICE, Report, duration
+from minsum_app.warm_up import Kernels
 from minsum_app.workspace import Work, Workspace
 from minsum_app.workspaces.segment import refining, solving
 from minsum_app.workspaces.segment.actions import Actions
@@ -87,7 +88,8 @@ class SegmentWorkspace(Workspace[Document]):
         return self.state.picture.path
 
     def work_in(self, state: Document) -> object:
-        return {each.picture.key: (each.shapes, each.strokes, each.draft) for each in state.sheets if each.is_work}
+        drawn = {each.picture.key: (each.shapes, each.strokes, each.draft) for each in state.sheets if each.is_work}
+        return drawn and (drawn, state.settings)
 
     def open(self, path: Path) -> None:
         self.files.open(path)
@@ -105,6 +107,13 @@ class SegmentWorkspace(Workspace[Document]):
         self._stage.setCurrentIndex(int(self.commands.compare.isChecked()))
         self.solve()
         self._show_selection()
+
+    def needs(self, following: bool = False) -> Kernels:
+        kernels = Kernels.OUTLINES if self.timing.choice == DEFAULT_CHOICE else Kernels.OUTLINES | Kernels.METHODS
+        if following:
+            priors = self.commands.compare.isChecked() or any(each.area or each.convex for each in self.state.shapes)
+            kernels |= Kernels.MASKS | Kernels.PRIORS if priors else Kernels.MASKS
+        return kernels | Kernels.LOOPS if following and self.timing.loop != self.loop else kernels
 
     def solve_work(self) -> Work:
         request = solving.Request(self.state, self.timing.choice, self.controls.edge_map.isChecked())
@@ -142,11 +151,11 @@ class SegmentWorkspace(Workspace[Document]):
 
     def show_result(self, result: solving.Result) -> None:
         document = result.request.document
-        # Many objects that touch would take the processor from the drag.
-        crowd = self.editor.editing and len(document.shapes) > _MOST_LIVE
-        self._put_off = crowd and any(
-            self.editor.active in each and len(each) > _MOST_LIVE for each in refining.groups_of(result)
+        # The masks of many objects that touch would take the processor from the drag.
+        crowded = self._known and any(
+            self.editor.active in each and len(each) > _MOST_LIVE for each in self._known.groups
         )
+        self._put_off = bool(crowded) and self.editor.editing
         if self._put_off:
             self.stop_following()
         elif document.shapes:

@@ -17,7 +17,7 @@ from minsum.formats.text import SUFFIXES, read_lines
 from minsum_app.dialogs import ask_to_open, ask_to_save
 from minsum_app.live import LiveSolver
 from minsum_app.racing import Report, duration
-from minsum_app.warm_up import Stage
+from minsum_app.warm_up import Kernels
 from minsum_app.widgets import action, column, label, menu, row
 from minsum_app.workspace import Work, Workspace
 from minsum_app.workspaces.text import solving
@@ -33,7 +33,6 @@ _BURST_SECONDS = 1.0  # Keys closer together than this are undone as one.
 class TextWorkspace(Workspace[Document]):
     title = "Text"
     suffixes = (*SUFFIXES, _MODEL_SUFFIX)
-    needs = Stage.DENOISING
     keys = (("Click a change", "See other readings, keep the original, or add it to your words"),)
     _read_for_training = Signal(int)
 
@@ -126,6 +125,9 @@ class TextWorkspace(Workspace[Document]):
                 file.write(text.encode(errors="replace"))
 
         self._deliver(write, lambda _: self.set_hint(f"Saved {path.name}."))
+
+    def needs(self, following: bool = False) -> Kernels:
+        return Kernels.TEXT if self.timing.choice.method == "auto" else Kernels.TEXT | Kernels.METHODS
 
     def solve_work(self) -> Work:
         options, before = self.state.options, self.result and self.result.document.options
@@ -251,6 +253,9 @@ class TextWorkspace(Workspace[Document]):
     def _choose_target(self) -> None:
         source = self.state.path or Path("text.txt")
         if path := ask_to_save(
-            self, "Save the mended text", source.with_name(f"{source.stem}-mended{source.suffix or '.txt'}")
+            self,
+            "Save the mended text",
+            source.with_name(f"{source.stem}-mended{source.suffix or '.txt'}"),
+            any_suffix=True,
         ):
             self.save_text(path)

@@ -10,17 +10,19 @@ from minsum.formats.images import write_png
 from minsum.formats.objects import FORMATS
 from minsum.formats.objects.coco import write_coco
 from minsum.formats.objects.imagej import read_rois, write_rois
-from minsum.formats.objects.labelme import read_labelme, rough, write_labelme
+from minsum.formats.objects.labelme import read_labelme, require_fitting, rough, write_labelme
 from minsum.formats.objects.outlined import Annotated, Rough, measure
 from minsum.formats.points import read_points
 from minsum.formats.tables import write_table
 
 
-def read_polygons(path: Path) -> list[Rough]:
-    """From ImageJ's or labelme's files, or one from a table of points."""
+def read_polygons(path: Path, shape: tuple[int, int] | None = None) -> list[Rough]:
+    """From ImageJ's or labelme's files, or one from a table of points. `shape` is that of the image they are for."""
     if path.suffix.lower() in (".roi", ".zip"):
         found = read_rois(path)
     elif path.suffix.lower() == ".json" and (content := read_labelme(path)) is not None:
+        if shape:
+            require_fitting(shape, path, content)
         found = list(filter(None, map(rough, content["shapes"])))
     else:
         found = [Rough(points) for points in [read_points(path)] if len(points) >= 3]

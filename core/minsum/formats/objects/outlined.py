@@ -18,6 +18,7 @@ class Rough(NamedTuple):
     name: str = ""
     colour: str = ""
     page: int | None = None
+    extras: str = ""  # labelme's other fields, as JSON.
 
 
 class Measures(NamedTuple):
@@ -33,6 +34,7 @@ class Outlined(NamedTuple):
     mask: Array  # Over a box within the image.
     origin: tuple[int, int]
     loops: Sequence[Array]  # As `Patch.contours` gives them.
+    extras: str = ""
 
     @property
     def box(self) -> tuple[slice, slice]:
@@ -55,9 +57,9 @@ class Annotated:
     objects: Sequence[Outlined]
 
     def labels(self) -> Array:
-        """Where objects overlap, the later one lies on top."""
+        """Where objects overlap, the smaller one lies on top."""
         labels = np.zeros(self.shape, np.uint8 if len(self.objects) < 256 else np.uint16)
-        for number, each in enumerate(self.objects, 1):
+        for number, each in sorted(enumerate(self.objects, 1), key=lambda pair: -measure(pair[1].loops).area):
             labels[each.box][each.mask] = number
         return labels
 
