@@ -1,41 +1,102 @@
-"""Takes the screenshots in docs/images from the real window. Usage: python docs/screenshots.py"""
+"""Takes the screenshots and the recording in docs/images from the real window. Usage: python docs/screenshots.py"""
 
+import sys
 import time
 from pathlib import Path
 
-from PySide6.QtWidgets import QApplication
+import numpy as np
+from PIL import Image, ImageDraw
+from PySide6.QtCore import QPoint
+from PySide6.QtGui import QImage
+from PySide6.QtTest import QTest
 
 from minsum_app import theme
-from minsum_app.shell import Shell
 from minsum_app.workspaces.match.samples import star_pattern
 from minsum_assets import image_samples
+
+sys.path.append(str(Path(__file__).parent.parent / "benchmarks"))
+from driving import LEFT, wait_until, window
+
+IMAGES = Path(__file__).with_name("images")
+FILM_SIZE = 960, 540
 
 
 def capture(shell, name, colours):
     theme.apply(colours, shell)
-    timing = shell.workspace.timing
-    while not (timing.report and timing.report.final):
-        QApplication.processEvents()
-        time.sleep(0.02)
-    shell.grab().save(str(Path(__file__).with_name("images") / f"{name}.png"))
+    wait_until(lambda: shell.workspace.timing.report and shell.workspace.timing.report.final)
+    shell.grab().save(str(IMAGES / f"{name}.png"))
+
+
+class Film:
+    """A frame after each answer, played at a steady rate."""
+
+    def __init__(self, shell):
+        self.shell, self.frames, self.durations = shell, [], []
+
+    def take(self, milliseconds, pointer=None):
+        wait_until(lambda: self.shell.workspace.solved)
+        image = self.shell.grab().toImage().convertToFormat(QImage.Format.Format_RGBA8888)
+        frame = Image.frombytes("RGBA", image.size().toTuple(), bytes(image.constBits())).convert("RGB")
+        if pointer:
+            arrow = np.array([(0, 0), (0, 20), (5, 15), (14, 15)]) + pointer.toTuple()
+            ImageDraw.Draw(frame).polygon((arrow * image.devicePixelRatio()).ravel().tolist(), "white", "black")
+        self.frames.append(frame.resize(FILM_SIZE, Image.Resampling.LANCZOS))
+        self.durations.append(milliseconds)
+
+    def hold(self, milliseconds):
+        """Until the race is over, and the animations."""
+        end, timing = time.monotonic() + 0.3, self.shell.workspace.timing
+        wait_until(lambda: timing.report and timing.report.final and time.monotonic() > end)
+        self.take(milliseconds)
+
+    def drag(self, widget, start, offset, steps=10):
+        QTest.mousePress(widget, LEFT, pos=start)
+        for step in range(1, steps + 1):
+            QTest.mouseMove(widget, place := start + offset * step / steps)
+            self.take(70, widget.mapTo(self.shell, place))
+        QTest.mouseRelease(widget, LEFT, pos=place)
+
+    def save(self, path):
+        # One palette for all, so that each frame holds only what changed.
+        palette = Image.fromarray(np.vstack(self.frames[:: len(self.frames) // 8])).quantize(255)
+        first, *rest = (frame.quantize(palette=palette, dither=Image.Dither.NONE) for frame in self.frames)
+        first.save(path, save_all=True, append_images=rest, duration=self.durations, loop=0)
+
+
+def record(shell):
+    film, (segment, match, text, *_) = Film(shell), shell.workspaces
+    theme.apply(theme.DARK, shell)
+    film.hold(1200)
+    for vertex, offset in ((4, QPoint(26, 10)), (4, QPoint(-26, -10)), (9, QPoint(-22, 14)), (9, QPoint(22, -14))):
+        film.drag(segment.canvas, segment.canvas.to_screen(segment.state.shapes[0].points[vertex]).toPoint(), offset, 7)
+    film.hold(1500)
+    shell.tabs.setCurrentIndex(1)
+    for _ in range(12):
+        match.edit(match.state.turned(np.exp(0.15j)))
+        film.take(90)
+    film.hold(1500)
+    shell.tabs.setCurrentIndex(2)
+    wait_until(lambda: text.solved)
+    text.source.selectAll()
+    for key in "We recieved teh letter yesterdya, and will anwser itsoon.":
+        QTest.keyClick(text.source, key)
+        film.take(60)
+    film.hold(2000)
+    film.save(IMAGES / "minsum.gif")
 
 
 if __name__ == "__main__":
-    application = QApplication([])
-    shell = Shell()
-    shell.resize(1280, 720)
-    shell.show()
-    capture(shell, "segment", theme.DARK)
-    workspace = shell.workspace
-    workspace.open_sample(next(each for each in image_samples() if each.drawing == "hidden_disc"))
-    workspace.commands.compare.trigger()
-    workspace.timing.tabs.setCurrentIndex(1)
-    capture(shell, "priors", theme.LIGHT)
-    shell.tabs.setCurrentIndex(1)
-    shell.workspace.edit(star_pattern())
-    capture(shell, "match", theme.DARK)
-    shell.tabs.setCurrentIndex(2)
-    capture(shell, "text", theme.LIGHT)
-    shell.tabs.setCurrentIndex(3)
-    capture(shell, "rank", theme.DARK)
-    shell.close_unasked()
+    with window() as shell:
+        record(shell)
+    with window() as shell:
+        workspace = shell.workspace
+        workspace.open_sample(next(each for each in image_samples() if each.name == "Coins"))
+        capture(shell, "segment", theme.DARK)
+        workspace.open_sample(next(each for each in image_samples() if each.drawing == "hidden_disc"))
+        workspace.commands.compare.trigger()
+        workspace.timing.tabs.setCurrentIndex(1)
+        capture(shell, "priors", theme.LIGHT)
+        shell.workspaces[1].edit(star_pattern())
+        for tab, name, colours in ((1, "match", theme.DARK), (2, "text", theme.LIGHT), (3, "rank", theme.DARK)):
+            shell.tabs.setCurrentIndex(tab)
+            capture(shell, name, colours)

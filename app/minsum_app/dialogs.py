@@ -24,14 +24,17 @@ def ask_to_save(parent: QWidget, title: str, suggestion: Path, any_suffix: bool 
     dialog = QFileDialog(parent, title, str(suggestion), f"{suggestion.suffix[1:].upper()} (*{suggestion.suffix})")
     dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
     dialog.setDefaultSuffix(suggestion.suffix)
-    while dialog.exec():
-        path = Path(dialog.selectedFiles()[0])
-        if any_suffix or path.suffix.lower() == suggestion.suffix:
-            return path
-        if not (completed := path.with_name(path.name + suggestion.suffix)).exists():  # As for "run 2.1".
-            return completed
-        dialog.selectFile(str(completed))
-    return None
+    try:
+        while dialog.exec():
+            path = Path(dialog.selectedFiles()[0])
+            if any_suffix or path.suffix.lower() == suggestion.suffix:
+                return path
+            if not (completed := path.with_name(path.name + suggestion.suffix)).exists():  # As for "run 2.1".
+                return completed
+            dialog.selectFile(str(completed))
+        return None
+    finally:
+        dialog.deleteLater()
 
 
 def ask_for_folder(parent: QWidget, title: str, near: Path | None) -> Path | None:

@@ -36,7 +36,9 @@ def _from_json(text: str) -> Array:
 
 
 def _from_table(text: str) -> Array:
-    rows = max((_rows(text, separator) for separator in "\t;, |"), key=_rows_of_numbers)
+    rows = max(
+        (_rows(text, separator) for separator in "\t;, |" if separator in text), key=_rows_of_numbers, default=[]
+    )
     first = next((at for at, (_, cells) in enumerate(rows) if _numbers_in(cells) >= 2), None)
     if first is None:
         raise InputError("no line holds two numbers")

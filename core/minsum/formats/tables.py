@@ -44,6 +44,8 @@ def split_rows(text: str, separator: str) -> Iterator[Row]:
 
 def tidied(cell: str) -> str:
     """Thousands marks go where a different decimal mark, or a space, shows what they are."""
+    if NUMBER.fullmatch(cell):
+        return cell
     cell = unicodedata.normalize("NFKC", cell).strip().replace("−", "-")
     grouped = _GROUPED.fullmatch(cell)
     return cell.replace(grouped["mark"], "") if grouped and (grouped["mark"] == " " or grouped["fraction"]) else cell

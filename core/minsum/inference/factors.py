@@ -10,7 +10,7 @@ from minsum.hops.penalties import cap
 from minsum.hops.program import program_marginals
 from minsum.hops.scratch import Scratch, new_scratch
 from minsum.inference.factor_graph import FactorGraph, on_links
-from minsum.jit import index32, inline, lean_kernel, signed
+from minsum.jit import index32, index64, inline, lean_kernel, signed
 
 
 class Loans(NamedTuple):
@@ -118,3 +118,26 @@ def factor_marginals(graph: FactorGraph, factor: int, lent: Array, work: Work) -
     if potential >= 0:
         cap(graph.forbidden, work.binary[0, :size], work.binary[1, :size], work.scratch)
     return shift + least
+
+
+@on_links
+@inline
+def marginals_for(graph: FactorGraph, at: int, lent: Array, work: Work) -> float:
+    """Fill in work.marginals for one link at least. A table on two variables needs only that link's own."""
+    link = graph.links[at]
+    first, factor = graph.member_starts[link.factor], graph.factors[link.factor]
+    if factor.potential >= 0 or graph.member_starts[link.factor + 1] - first != 2:
+        return factor_marginals(graph, signed(link.factor), lent, work)
+    other = graph.links[graph.members[first + (link.place == 0)]]
+    labels, others, least = width(graph, link.variable) + 1, width(graph, other.variable), 0.0
+    stride, other_stride = (others + 1, 1) if link.place == 0 else (1, labels)
+    for label in range(others):
+        least = min(least, lent[index32(other.slot + label)])
+    for label in range(labels):
+        entry = factor.table + label * stride
+        best = graph.tables[index64(entry)] - least
+        for each in range(others):
+            entry += other_stride
+            best = min(best, graph.tables[index64(entry)] + (lent[index32(other.slot + each)] - least))
+        work.marginals[index32(link.place + label)] = best
+    return 0.0

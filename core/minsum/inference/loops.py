@@ -29,6 +29,7 @@ from minsum.parallel import run
 Decoder = Callable[[Array], Iterable[Array]]
 _MEETS = 1e-7  # A bound this near the energy, relative to it, proves it optimal.
 _STALL_ROUNDS = 12
+_HOPELESS = 2000  # At a pace that would take this many times those rounds, the bound will not meet the energy.
 _BOUND_EVERY = 3  # Rounds, after the first few. A bound costs a third of a round.
 
 
@@ -145,9 +146,9 @@ def iterate(
 ) -> Iterator[Solution]:
     """Run an outer loop, and yield the best labels and bound so far after each round.
 
-    It ends when the bound is within `tolerance` of the energy, relative to it, when a dozen rounds have
-    changed neither by as much, or after `rounds`. Only the last Solution has messages. `start` is an
-    earlier Solution for this model or one of the same shape. `damping` is for "max-product".
+    It ends when the bound is within `tolerance` of the energy, relative to it; when a dozen rounds have changed
+    neither by as much, or by a useful share of their gap; or after `rounds`. Only the last Solution has messages.
+    `start` is an earlier Solution for this model or one of the same shape. `damping` is for "max-product".
     `decoder` replaces the way labels are read: it gets each variable's beliefs for its labels from 1
     up, relative to label 0, end to end, and returns any number of labellings to try.
     """
@@ -173,7 +174,9 @@ def iterate(
             bound = max(bound, recent[-1])
             settled = number >= max(_STALL_ROUNDS + _BOUND_EVERY, 1.3 * improved_at)
             progress = max(recent) - min(recent)
-            stalled = settled and within(progress, tolerance / 4) and progress < (passing.score - bound) / 50
+            gap = passing.score - bound
+            hopeless = passing.score <= ceiling and progress < gap / _HOPELESS
+            stalled = settled and (hopeless or (within(progress, tolerance / 4) and progress < gap / 50))
             last = last or stalled or bound > ceiling
         if last or (number >= next_decoding and (number == 1 or number % _BOUND_EVERY == 0)):
             before = passing.score
@@ -184,7 +187,8 @@ def iterate(
             if last and decoder and passing.score > ceiling:
                 passing.consider(passing.decode())
             next_decoding = number * 1.2
-            improved_at = improved_at if within(before - passing.score, tolerance / 4) else number
+            gain = before - passing.score
+            improved_at = improved_at if within(gain, tolerance / 4) or gain < (passing.score - bound) / 50 else number
         energy = passing.score if passing.score <= ceiling else math.inf
         if last or within(energy - bound, tolerance):
             break

@@ -11,7 +11,7 @@ from minsum.arrays import Array
 from minsum.hops.convex_set import EMPTY, between, extended, keep, kept
 from minsum.hops.sorting import sort_order
 from minsum.inference.factor_graph import FactorGraph, Mode, ends_of
-from minsum.inference.factors import Loans, Work, factor_marginals, pair_message, split, width
+from minsum.inference.factors import Loans, Work, marginals_for, pair_message, split, width
 from minsum.jit import index32, inline, lean_kernel, signed
 from minsum.tickets import stopped
 
@@ -61,7 +61,7 @@ def collect(graph: FactorGraph, variable: int, loans: Loans, work: Work, beliefs
             loans.links[link.slot] = off - on
             total += on - off
         elif link.mode == Mode.SMALL:
-            factor_marginals(graph, signed(link.factor), loans.links, work)
+            marginals_for(graph, signed(at), loans.links, work)
             for label in range(labels):
                 message = work.marginals[link.place + 1 + label] - work.marginals[link.place]
                 loans.links[link.slot + label] = -message

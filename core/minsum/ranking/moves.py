@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from minsum.arrays import Array
-from minsum.jit import inline, kernel
+from minsum.jit import index64, inline, kernel
 from minsum.tickets import stopped
 
 _GAIN = 1e-12  # Less may be rounding.
@@ -37,55 +37,82 @@ def _load(pulls: Pulls, item: int, against: Array, sign: float) -> None:
 
 
 @inline
-def _move(pulls: Pulls, order: Array, place: int, target: int, against: Array) -> float:
+def _move(pulls: Pulls, order: Array, places: Array, item: int, target: int, against: Array) -> float:
     """To `target`, or if that is -1 to the best place there is. Returns the change in energy."""
-    item, change, best = order[place], 0.0, place
+    place = best = places[item]
+    change, weight = 0.0, pulls.weights[item]
     _load(pulls, item, against, 1)
     for step in (-1, 1):
         total = 0.0
         for at in range(place + step, -1 if step < 0 else len(order), step):
-            total += step * (pulls.weights[item] - pulls.weights[order[at]] + against[order[at]])
+            other = index64(order[index64(at)])
+            total += step * (weight - pulls.weights[other] + against[other])
             if at == target or (target < 0 and total < change - _GAIN):
                 change, best = total, at
     _load(pulls, item, against, 0)
     step = 1 if best > place else -1
     for at in range(place, best, step):
         order[at] = order[at + step]
-    order[best] = item
+        places[order[at]] = at
+    order[best], places[item] = item, best
     return change
 
 
 @inline
-def _descend(ticket: Array, pulls: Pulls, order: Array, against: Array) -> float:
+def _unsettle(pulls: Pulls, item: int, restless: Array) -> None:
+    for at in range(pulls.starts[item], pulls.starts[item + 1]):
+        restless[pulls.partners[at]] = True
+
+
+@inline
+def _descend(ticket: Array, pulls: Pulls, order: Array, places: Array, restless: Array, against: Array) -> float:
+    """Move the `restless` items to their best places. One that moves makes its partners restless."""
     total, before = 0.0, np.inf
     while total < before and not stopped(ticket):
         before = total
         for place in range(len(order)):
-            total += _move(pulls, order, place, -1, against)
+            item = order[place]
+            if restless[item]:
+                restless[item], change = False, _move(pulls, order, places, item, -1, against)
+                if change:
+                    total += change
+                    _unsettle(pulls, item, restless)
     return total
 
 
 @kernel
 def improve(ticket: Array, pulls: Pulls, order: Array, shakes: Array) -> int:
-    """Descend in place. Then for each row of `shakes`, move a run of items, descend, and keep that if it is no worse.
+    """For each row of `shakes`, move a run of items, descend, and keep that if it is better. Ends at a local optimum.
 
     A row holds the run's start, its length and how far it goes. Runs carry items that preferences tie together.
     """
-    against, trial = np.zeros(len(order)), np.empty_like(order)
-    _descend(ticket, pulls, order, against)
-    for shake in range(len(shakes)):
-        start, length, shift = shakes[shake, 0], shakes[shake, 1], shakes[shake, 2]
-        change = 0.0
-        for at in range(len(order)):
-            trial[at] = order[at]
+    count, gained = len(order), True
+    against, restless = np.zeros(count), np.zeros(count, np.bool_)
+    trial, places = np.empty_like(order), np.empty_like(order)
+    for shake in range(len(shakes) + 1):
+        for at in range(count):
+            trial[at], places[order[at]] = order[at], at
+        while gained and not stopped(ticket):
+            for at in range(count):
+                restless[at] = True
+            gained = _descend(ticket, pulls, trial, places, restless, against) < 0
+            for at in range(count):
+                order[at] = trial[at]
+        if shake == len(shakes) or stopped(ticket):
+            break
+        start, length, shift, change = shakes[shake, 0], shakes[shake, 1], shakes[shake, 2], 0.0
         for at in range(length):
             place = start + (at if shift < 0 else length - 1 - at)
-            change += _move(pulls, trial, place, place + shift, against)
-        if change + _descend(ticket, pulls, trial, against) < -_GAIN:
-            for at in range(len(order)):
-                order[at] = trial[at]
-        if stopped(ticket):
-            break
+            item = trial[place]
+            change += _move(pulls, trial, places, item, place + shift, against)
+            _unsettle(pulls, item, restless)
+        # The others get the first chance to adapt, or the run would only move back.
+        change += _descend(ticket, pulls, trial, places, restless, against)
+        for at in range(length):
+            restless[order[start + at]] = True
+        gained = change + _descend(ticket, pulls, trial, places, restless, against) < -_GAIN
+        for at in range(count if gained else 0):
+            order[at] = trial[at]
     return 0
 
 

@@ -24,7 +24,7 @@ from minsum.ranking.moves import improve, pulls_of, random_shakes
 MOST_ITEMS, MOST_PREFERENCES = 10_000, 1_000_000
 MOST_LINKS = 1_000_000  # Of the model. A larger problem is solved by moves alone.
 _ROUNDS = 20
-_MOST_SHAKES, _SHAKE_WORK = 900, 5e7
+_MOST_SHAKES, _SHAKE_WORK = 4000, 6e5
 
 
 @dataclass(frozen=True)
@@ -111,7 +111,7 @@ class RankProblem:
                 *_, solution = self.rounds(loop, cancel=cancel)
                 found = solution.labels.reshape(self.count, self.count).argmax(axis=0)
                 order, bound = min(order, found, key=self.energy), max(bound, solution.bound)
-            shakes = min(_MOST_SHAKES, 30 * self.count, int(_SHAKE_WORK / (self.count**2 + len(self.pairs))))
+            shakes = min(_MOST_SHAKES, 60 * self.count, int(_SHAKE_WORK / (self.count + len(self.pairs))))
             order = self.improved(order, shakes, cancel)
         energy = self.energy(order)
         return Ranking(order, self.broken(order), energy, min(bound, energy), math.isclose(energy, bound, rel_tol=1e-7))

@@ -3,7 +3,7 @@
 import gzip
 from collections import Counter, defaultdict
 from collections.abc import Collection
-from functools import cache, partial
+from functools import lru_cache, partial
 from importlib.resources import files
 from itertools import count
 
@@ -25,7 +25,7 @@ _IMAGINED_WORDS = 600_000
 _IMAGINED_MARKS = {",": 0.06, ".": 0.05, ".\n": 0.01, '"': 0.01, "(": 0.005, ")": 0.005}
 
 
-@cache
+@lru_cache(3)  # Each is up to 100 MB, and loads again in a moment.
 def bundled_model(language: str) -> TextModel:
     return TextModel.from_contents(*cached(language, __file__, partial(_build, language)))
 

@@ -1,6 +1,7 @@
 """The `skip-chain` decoder: the paper's section 4.3, with a variable for each character."""
 
 import math
+from collections.abc import Callable
 from functools import lru_cache
 
 import numpy as np
@@ -70,20 +71,22 @@ class SkipChainProblem:
         return capital(letter, model.language) if self._line[place].isupper() else letter
 
 
-@lru_cache(4096)  # While someone types, all chains but one are as they were.
-def _solved(line: str, guarded: bytes, model: TextModel, noise: float, method: str) -> list[Edit]:
-    problem = SkipChainProblem(line, model, noise, np.frombuffer(guarded, np.bool_))
-    return problem.edits(solve(problem.model, method, loop="exact").labels)
+@lru_cache(1)
+def _solver(model: TextModel, noise: float, method: str) -> Callable[[str, bytes], list[Edit]]:
+    @lru_cache(4096)  # While someone types, all chains but one are as they were.
+    def solved(line: str, guarded: bytes) -> list[Edit]:
+        problem = SkipChainProblem(line, model, noise, np.frombuffer(guarded, np.bool_))
+        return problem.edits(solve(problem.model, method, loop="exact").labels)
+
+    return solved
 
 
 def character_edits(
     text: str, guarded: Array, model: TextModel, noise: float, method: str, cancel: Cancel | None
 ) -> list[Edit]:
-    edits: list[Edit] = []
+    edits, solved = list[Edit](), _solver(model, noise, method)
     for start, end in passages(text):
         if cancel:
             cancel.check()
-        edits += (
-            each.shifted(start) for each in _solved(text[start:end], guarded[start:end].tobytes(), model, noise, method)
-        )
+        edits += (each.shifted(start) for each in solved(text[start:end], guarded[start:end].tobytes()))
     return edits

@@ -1,5 +1,7 @@
 """The Match workspace's samples."""
 
+from functools import cache
+
 import numpy as np
 
 import minsum
@@ -16,6 +18,7 @@ def pattern_in_clutter() -> Document:
     return Document("", Sheet(points), Sheet(np.empty((0, 2)))).generated(Recipe())
 
 
+@cache
 def star_pattern() -> Document:
     """The brightest objects of one part of the Hubble Deep Field, as another telescope might chart them."""
     picture = Picture.of_pixels(

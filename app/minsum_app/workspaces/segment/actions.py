@@ -4,7 +4,7 @@ from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING
 
-from PySide6.QtCore import QPoint, Qt
+from PySide6.QtCore import QMimeData, QPoint, Qt
 from PySide6.QtGui import QAction, QActionGroup, QColor, QGuiApplication, QKeySequence
 from PySide6.QtWidgets import QColorDialog, QMenu
 
@@ -146,7 +146,7 @@ class Actions:
 
     def _paste(self) -> None:
         with self._workspace.reporting():
-            self._workspace.files.paste(QGuiApplication.clipboard().mimeData())
+            self._workspace.files.paste(QGuiApplication.clipboard().mimeData() or QMimeData())
 
     def _choose_colour(self) -> None:
         workspace = self._workspace

@@ -4,7 +4,7 @@ import json
 import math
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cache, cached_property
 from itertools import zip_longest
 from typing import Annotated, Literal, Self
 
@@ -12,17 +12,24 @@ import numpy as np
 from msgspec import Meta
 
 from minsum import InputError
+from minsum.arrays import Array
 from minsum.formats.images import read_image
 from minsum.formats.objects.outlined import Rough
 from minsum.polygons import signed_area
 from minsum_app.picture import Picture
 from minsum_app.workspaces.segment.palette import colour_of
-from minsum_assets import ImageSample
+from minsum_assets import ImageSample, image_samples
 
 Point = tuple[float, float]
 Box = tuple[float, float, float, float]
 MOST_OBJECTS = 5000
 UNSNAPPED = "minsum_unsnapped"  # A field in labelme's files.
+
+
+@cache  # The history may hold a sample many times over.
+def _sample_pixels(number: int) -> Array:
+    sample = image_samples()[number]
+    return read_image(sample.path) if sample.file else sample.draw()
 
 
 def _box_round(points: tuple[Point, ...], margin: float = 0) -> Box:
@@ -163,8 +170,11 @@ class Document(Sheet):
             )
             for number, (polygon, area) in enumerate(zip_longest(sample.polygons, sample.areas))
         )
-        pixels = read_image(sample.path) if sample.file else sample.draw()
-        return cls(Picture.of_pixels(sample.name, pixels, sample.credit), shapes, given=True)
+        return cls(
+            Picture.of_pixels(sample.name, _sample_pixels(image_samples().index(sample)), sample.credit),
+            shapes,
+            given=True,
+        )
 
     @property
     def sheets(self) -> tuple[Sheet, ...]:

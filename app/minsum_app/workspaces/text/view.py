@@ -102,10 +102,13 @@ class TextWorkspace(Workspace[Document]):
 
     def open(self, path: Path) -> None:
         if path.suffix.lower() == _MODEL_SUFFIX:
-            options = replace(self.state.options, model=path)
-            self.run_errand(lambda _: solving.model_for(options), lambda _: self.edit(self._with_option(model=path)))
+            self.use_model(path)
         else:
             self.load(from_file(path, self.state.options))
+
+    def use_model(self, path: Path) -> None:
+        options = replace(self.state.options, model=path)
+        self.run_errand(lambda _: solving.model_for(options), lambda _: self.edit(self._with_option(model=path)))
 
     def open_passage(self, passage: Passage) -> None:
         self.load(from_passage(passage, self.state.options.own_words))
@@ -117,7 +120,7 @@ class TextWorkspace(Workspace[Document]):
             minsum.TextModel.train(read_lines(text), name=target.stem, progress=progress, cancel=cancel).save(target)
             yield target
 
-        self.trainer.submit(learn, self.open)
+        self.trainer.submit(learn, self.use_model)
 
     def save_text(self, path: Path) -> None:
         def write(text: str) -> None:
@@ -243,7 +246,7 @@ class TextWorkspace(Workspace[Document]):
 
     def _choose_model(self) -> None:
         if path := ask_to_open(self, "Open a model", "Models", [_MODEL_SUFFIX], self.state.options.model):
-            self.open(path)
+            self.use_model(path)
 
     def _choose_training(self) -> None:
         text = ask_to_open(self, "Clean text to learn from", "Text", SUFFIXES, self.state.path)
