@@ -57,7 +57,7 @@ def test_bad_input_is_refused(arguments):
     [
         'item,score\n"Tea, hot",1.5\n#1 café,2\n',
         "My list\r\n\r\nSCORE;Note;Name\r\n1,5;;Tea, hot\r\n;;\r\n2;x;#1 café\r\n",
-        "Tea, hot\t1.5\n#1 café\t2",
+        "Tea, hot\t1.5\n#1 café\t2\nTotal\t3.5",
         "drink;marks\nTea, hot;1.5\n#1 cafe\u0301;2",
     ],
 )

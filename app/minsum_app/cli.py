@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import suppress
 from importlib import import_module
+from io import TextIOWrapper
 
 from minsum.errors import MinSumError
 from minsum.formats.files import unfinished
@@ -17,6 +18,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
     words, commands = list(sys.argv[1:] if arguments is None else arguments), parsers()
     if not words or words[0] not in commands:
         return _run("window", window_parser(commands).parse_args(words))
+    if isinstance(sys.stdout, TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # For names that the terminal's encoding lacks.
     # On another thread, since Python hears Ctrl+C only between its own steps, and compiling can swallow it.
     options = commands[words[0]].parse_args(words[1:])
     status = ThreadPoolExecutor(1).submit(_run, words[0], options)

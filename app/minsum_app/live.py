@@ -1,5 +1,8 @@
 """The live solver: runs work off the interface thread, and delivers only the newest request's results."""
 
+import ctypes
+import platform
+import sys
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
@@ -10,6 +13,13 @@ from PySide6.QtCore import QEventLoop, QObject, Qt, QTimer, Signal
 from minsum import Cancel, Cancelled
 
 Result = TypeVar("Result")
+_MOST_HEAPS_OPTION = -8  # M_ARENA_MAX
+
+
+def prepare_for_threads() -> None:
+    sys.setswitchinterval(0.0005)  # The default would let either thread hold the other up for 5 ms.
+    if platform.libc_ver()[0] == "glibc":  # Or each worker keeps a heap of its own, as large as it ever needed.
+        ctypes.CDLL(None).mallopt(_MOST_HEAPS_OPTION, 1)
 
 
 @dataclass(eq=False)

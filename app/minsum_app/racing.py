@@ -98,6 +98,7 @@ def race_loops(rounds: Callable[[str], Iterable[Round]], problem: str, budget: f
         f"Each starts cold and gets up to {duration(share)}.\nSolid lines are energies, and dashed ones lower bounds."
     )
     for loop in minsum.LOOPS:
+        next(iter(rounds(loop)))  # Compiles whatever it needs.
         curve, start = [], time.perf_counter()
         for latest in rounds(loop):
             curve.append((time.perf_counter() - start, latest.energy, latest.bound))

@@ -1,6 +1,5 @@
 """The main window: menus, a tab for each workspace, errors, and progress while kernels compile."""
 
-import sys
 from collections.abc import Iterator
 from functools import partial
 from html import escape
@@ -24,7 +23,7 @@ from PySide6.QtWidgets import (
 from minsum import MinSumError
 from minsum_app import theme, warm_up
 from minsum_app.dialogs import ask_to_open
-from minsum_app.live import LiveSolver
+from minsum_app.live import LiveSolver, prepare_for_threads
 from minsum_app.project import Project, recent_files, remember
 from minsum_app.project_file import SUFFIX
 from minsum_app.widgets import Banner, action, button, frame, label, menu, row
@@ -40,7 +39,7 @@ from minsum_assets import ICON
 class Shell(QMainWindow):
     def __init__(self, file: Path | None = None) -> None:
         super().__init__()
-        sys.setswitchinterval(0.0005)  # The default would let either thread hold the other up for 5 ms.
+        prepare_for_threads()
         saved = QSettings().value("theme")
         theme.apply({"light": theme.LIGHT, "dark": theme.DARK}.get(str(saved)) or theme.of_system(), self)
         self.setWindowIcon(QIcon(str(ICON)))
@@ -204,8 +203,7 @@ class Shell(QMainWindow):
         for workspace in self.workspaces:
             workspace.give_way()
         for name, listing in self._menus.items():
-            for each in listing.actions():
-                listing.removeAction(each)
+            listing.clear()
             listing.addActions(self.workspace.menus.get(name, []))
             listing.addSeparator()
             listing.addActions(self._shared_menus[name])

@@ -54,7 +54,7 @@ def _attempt(source: Path, target: Path, options: dict[str, Any]) -> str:
             raise minsum.InputError("It is not a labelme file.")
         photo = minsum.Photo(labelme.pixels_of(source, content))
         for shape in content["shapes"]:
-            if shape.get("shape_type") in (None, "polygon") and labelme.rough(shape):
+            if labelme.kind_of(shape) == "polygon" and labelme.rough(shape):
                 _refine(photo, shape, options)
         _bring_image(source, target, content)
         write_json(target, content)

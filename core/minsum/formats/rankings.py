@@ -11,6 +11,7 @@ from minsum.formats.tables import NUMBER, Row, as_floats, parsing, split_rows, t
 
 SUFFIXES = (".tsv", ".csv")
 _HEADING = re.compile(r"(?!(n/?a|nan|null|none|inf)$)[^\W\d]", re.IGNORECASE)  # And not a missing value.
+_TOTAL = re.compile(r"(grand )?(total|sum):?", re.IGNORECASE)
 _ITEM = ("item", "name", "title", "document", "label", "id")
 _SCORE = ("score", "rating", "points", "value")
 _BEFORE = ("before", "above", "winner", "preferred", "first")
@@ -76,7 +77,10 @@ def read_scores(path: Path) -> dict[str, float]:
         scores = as_floats([(line, tidied(score)) for line, (_, score) in rows])
         if not scores or not all(map(math.isfinite, scores)):
             raise InputError("a score is too large" if scores else "no line holds an item and a score")
-        return {name: score for (_, (name, _)), score in zip(rows, scores, strict=True)}
+        items = {name: score for (_, (name, _)), score in zip(rows, scores, strict=True)}
+        if _TOTAL.fullmatch(rows[-1][1][0]) and math.isclose(scores[-1], math.fsum(scores[:-1]), rel_tol=1e-3):
+            items.popitem()
+        return items
 
 
 def read_preferences(path: Path, items: Collection[str]) -> list[tuple[str, str]]:

@@ -1,5 +1,6 @@
 """The Match workspace's samples."""
 
+from collections.abc import Callable
 from functools import cache
 
 import numpy as np
@@ -30,4 +31,7 @@ def star_pattern() -> Document:
     return Document(picture.name, Sheet(chart), Sheet(stars, picture), tuple(rows.tolist())).turned(np.exp(2.2j))
 
 
-SAMPLES = {"Pattern in clutter": pattern_in_clutter, "Stars in the Hubble Deep Field": star_pattern}
+SAMPLES: dict[str, Callable[[], Document]] = {
+    "Pattern in clutter": pattern_in_clutter,
+    "Stars in the Hubble Deep Field": star_pattern,
+}

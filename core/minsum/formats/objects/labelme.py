@@ -33,9 +33,13 @@ def read_labelme(path: Path) -> dict[str, Any] | None:
         return content
 
 
+def kind_of(shape: dict[str, Any]) -> str:
+    return str(shape.get("shape_type") or "polygon").strip().lower()
+
+
 def rough(shape: dict[str, Any]) -> Rough | None:
     """None for points, lines and whatever else encloses nothing."""
-    kind = shape.get("shape_type") or "polygon"
+    kind = kind_of(shape)
     if kind not in ("polygon", "rectangle", "circle"):
         return None
     try:
