@@ -75,6 +75,10 @@ QCheckBox::indicator {{ width: 12px; height: 12px; border: 1px solid {t.muted}; 
 QCheckBox::indicator:checked {{ background: {t.accent}; border-color: {t.accent}; image: url("{tick}"); }}
 QCheckBox::indicator:disabled {{ background: {t.raised}; border-color: {t.line}; }}
 QCheckBox::indicator:focus {{ border-color: {t.text}; }}
+QRadioButton::indicator {{ width: 12px; height: 12px; border: 1px solid {t.muted}; border-radius: 7px; }}
+QRadioButton::indicator:checked {{ background: {t.accent}; border-color: {t.accent}; }}
+QRadioButton::indicator:focus {{ border-color: {t.text}; }}
+#sidebar QListView, #sidebar QTableView {{ border: 1px solid {t.line}; }}
 #pages::tab {{ padding: 2px 8px 4px; }}
 QProgressBar {{ border: none; border-radius: 3px; background: {t.line}; max-height: 6px; }}
 QProgressBar::chunk {{ border-radius: 3px; background: {t.accent}; }}

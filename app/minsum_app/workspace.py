@@ -1,16 +1,16 @@
-"""What every workspace shares: its layout, undo, the live solver and the timing panel.
+"""What every workspace shares: undo, what is saved, the live solver and the timing panel.
 
 Data goes one way: gesture, edit of the document, frozen request, worker, frozen result, view.
 """
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, Generic
 
-from PySide6.QtCore import QSize, Qt, QTimer, Signal
+from PySide6.QtCore import QTimer, Signal
 from PySide6.QtGui import QAction, QKeySequence
-from PySide6.QtWidgets import QHBoxLayout, QScrollArea, QSizePolicy, QToolBar, QToolButton, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QWidget
 
 from minsum import Cancel, MinSumError
 from minsum_app.history import History, State
@@ -18,17 +18,17 @@ from minsum_app.live import LiveSolver
 from minsum_app.racing import CHOICES, Report
 from minsum_app.timing_panel import TimingPanel
 from minsum_app.warm_up import EVERYTHING, Kernels
-from minsum_app.widgets import action, frame, label, row, rule
+from minsum_app.widgets import action, rule
+from minsum_app.workspace_frame import WorkspaceFrame
 
 _PAUSE_MS = 400
 _FOLLOWER_PATIENCE_MS = 500
-_SIDEBAR_DIGITS = 52
 _FOLLOWER_REST_MS = 60  # Between its starts during a drag, which needs both cores for its own answer.
 _WAITING = "Timing starts when you pause."
 Work = Callable[[Cancel], Iterable[Any]]
 
 
-class Workspace(QWidget, Generic[State]):
+class Workspace(WorkspaceFrame, Generic[State]):
     failed = Signal(object)
     renamed = Signal()
     edited = Signal()
@@ -47,12 +47,7 @@ class Workspace(QWidget, Generic[State]):
         self.history, self._announced = History(state), ""
         self._saved = self._loaded = self.work_in(state)
         self.ask_to_discard: Callable[[Callable[[], object]], object] = lambda go_on: go_on()
-        self.live, self.timing, self.toolbar = (
-            LiveSolver(self),
-            TimingPanel(self.choices, self.timing_pages, self.loop),
-            QToolBar(),
-        )
-        self.hint, self.status = label(), label(style="muted")
+        self.live, self.timing = LiveSolver(self), TimingPanel(self.choices, self.timing_pages, self.loop)
         self.menus: dict[str, list[QAction]] = {}
         self.follower = LiveSolver(self, _FOLLOWER_PATIENCE_MS)  # For slower results that trail the live ones.
         self.ready = Kernels(0)
@@ -159,52 +154,10 @@ class Workspace(QWidget, Generic[State]):
     def following(self) -> bool:
         return self.follower.busy or self._owed is not None
 
-    def lay_out(self, stage: QWidget, controls: Iterable[QWidget], timed: bool = True) -> None:
-        self.toolbar.setIconSize(QSize(20, 20))
-        self.toolbar.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
-        self.hint.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
-        footer = row(self.hint, self.status, parent=frame("footer"), margins=(12, 7))
-        self.status.setSizePolicy(QSizePolicy.Policy.Fixed, QSizePolicy.Policy.Preferred)
-        main = QVBoxLayout()
-        main.addWidget(self.toolbar)
-        main.addWidget(stage, 1)
-        main.addWidget(footer)
-
-        sidebar = frame("sidebar")
-        column = QVBoxLayout(sidebar)
-        column.setContentsMargins(14, 12, 14, 8)
-        column.setSpacing(6)
-        for widget in (*controls, rule(), self.timing) if timed else controls:
-            column.addWidget(widget)
-        column.addStretch()
-        scroller = QScrollArea(widgetResizable=True)
-        scroller.setWidget(sidebar)
-        scroller.setFocusPolicy(Qt.FocusPolicy.NoFocus)
-        scroller.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
-        scroller.setFixedWidth(_SIDEBAR_DIGITS * self.fontMetrics().horizontalAdvance("0") + 28)
-
-        layout = QHBoxLayout(self)
-        layout.setContentsMargins(0, 0, 0, 0)
-        layout.setSpacing(0)
-        layout.addLayout(main, 1)
-        layout.addWidget(scroller)
-        self.setFocusProxy(stage)
+    def lay_out(self, stage: QWidget, controls: Sequence[QWidget], timed: bool = True) -> None:
+        """The last step of construction."""
+        self.arrange(stage, [*controls, rule(), self.timing] if timed else controls)
         self._changed()
-
-    def add_tools(self, *actions: QAction, text: bool = True) -> None:
-        """A group of buttons on the toolbar."""
-        if self.toolbar.actions():
-            self.toolbar.addSeparator()
-        for each in actions:
-            each.setPriority(QAction.Priority.NormalPriority if text else QAction.Priority.LowPriority)
-            self._add_tool(each)
-
-    def add_main_tool(self, main: QAction) -> None:
-        """The button at the toolbar's far end that delivers the workspace's result."""
-        spacer = QWidget()
-        spacer.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Preferred)
-        self.toolbar.addWidget(spacer)
-        self._add_tool(main).setObjectName("primary")
 
     def edit(self, state: State, gesture: object = None) -> None:
         if state != self.state:
@@ -239,13 +192,6 @@ class Workspace(QWidget, Generic[State]):
         self._owed = None
         self._rest.stop()
         self.follower.abandon()
-
-    def set_hint(self, text: str, trouble: bool = False) -> None:
-        """What to do next or, as `trouble`, why the document has no answer."""
-        self.hint.setText(text)
-        if trouble != bool(self.hint.objectName()):
-            self.hint.setObjectName("trouble" if trouble else "")
-            self.hint.style().polish(self.hint)
 
     def run_errand(self, work: Callable[[Cancel], Any], done: Callable[[Any], None]) -> None:
         """Work that no later edit cancels, such as saving. It must hold all that it needs."""
@@ -295,15 +241,6 @@ class Workspace(QWidget, Generic[State]):
             yield
         except MinSumError as error:
             self.failed.emit(error)
-
-    def _add_tool(self, source: QAction) -> QToolButton:
-        self.toolbar.addAction(source)
-        tool = self.toolbar.widgetForAction(source)
-        assert isinstance(tool, QToolButton)
-        tool.setFocusPolicy(Qt.FocusPolicy.TabFocus)
-        if source.menu():
-            tool.setPopupMode(QToolButton.ToolButtonPopupMode.InstantPopup)
-        return tool
 
     def _travel(self, step: Callable[[], None]) -> None:
         self.live.flush()

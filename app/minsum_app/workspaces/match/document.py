@@ -26,6 +26,7 @@ class Sheet:
     points: Array
     picture: Picture | None = None
     path: Path | None = None
+    edited: bool = False  # By hand, since it was loaded.
     identity: Identity = field(default_factory=Identity)  # Kept through edits, so that the view stays where it is.
 
 
@@ -113,7 +114,7 @@ class Document:
         return replace(self, name=GENERATED, scene=scene, truth=truth, recipe=recipe, size=1.0)
 
     def _with_points(self, side: Side, points: Array, truth: tuple[int, ...] | None) -> Self:
-        sheet = replace(self.sheet(side), points=points)
+        sheet = replace(self.sheet(side), points=points, edited=True)
         return (
             replace(self, template=sheet, truth=truth)
             if side == "template"

@@ -136,6 +136,12 @@ class MatchWorkspace(Workspace[Document]):
         )
 
     def load_side(self, side: Side, path: Path) -> None:
+        if self.unsaved and self.state.sheet(side).edited:
+            self.ask_to_discard(partial(self._read_side, side, path))
+        else:
+            self._read_side(side, path)
+
+    def _read_side(self, side: Side, path: Path) -> None:
         if path.suffix.lower() in images.SUFFIXES:
             picture = Picture.of_file(path)
             self.detect(side, POINT_KINDS[0], Sheet(np.empty((0, 2)), picture, path))
@@ -151,7 +157,7 @@ class MatchWorkspace(Workspace[Document]):
         self.set_hint(f"Detecting {kind}…")
         self.run_errand(
             lambda _: minsum.detect_points(picture.pixels, kind, _MOST_DETECTED[side]),
-            lambda points: self.edit(self.state.with_sheet(side, replace(sheet, points=points))),
+            lambda points: self.edit(self.state.with_sheet(side, replace(sheet, points=points, edited=False))),
         )
 
     def open_sample(self, sample: Callable[[], Document]) -> None:
