@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 import numpy as np
-from PySide6.QtCore import QEventLoop, QPoint, QSettings, Qt, QTimer
+from PySide6.QtCore import QEvent, QEventLoop, QPoint, QSettings, Qt, QTimer
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 
@@ -21,14 +21,17 @@ def window(ready: bool = True) -> Iterator[Shell]:
     with tempfile.TemporaryDirectory() as settings:
         QSettings.setDefaultFormat(QSettings.Format.IniFormat)
         QSettings.setPath(QSettings.Format.IniFormat, QSettings.Scope.UserScope, settings)
-        application = QApplication.instance() or QApplication([])
+        if not QApplication.instance():
+            QApplication([])
         shell = Shell()
         shell.resize(1280, 720)
         shell.show()
-        QTimer(application, interval=100).start()  # So that every wait wakes up.
+        QTimer(shell, interval=100).start()  # So that every wait wakes up.
         wait_until(lambda: shell.ready or not ready)
         yield shell
         shell.close_unasked()
+        shell.deleteLater()  # Or the garbage collector might destroy it on a worker's thread.
+        QApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)
 
 
 def wait_until(condition: Callable[[], object]) -> None:

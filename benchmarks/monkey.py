@@ -15,6 +15,7 @@ import numpy as np
 import tifffile
 from PIL import Image
 from PySide6.QtCore import QEvent, QPoint, Qt
+from PySide6.QtGui import QTextCursor
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import (
     QAbstractButton,
@@ -25,6 +26,7 @@ from PySide6.QtWidgets import (
     QFileDialog,
     QInputDialog,
     QMenu,
+    QPlainTextEdit,
     QSlider,
     QWidget,
 )
@@ -143,6 +145,8 @@ class Monkey:
         place = QPoint(self.random.randrange(widget.width()), self.random.randrange(widget.height()))
         if widget is getattr(workspace, "canvas", None) and workspace.editor.shape and self.random.random() < 0.5:
             place = widget.to_screen(self.random.choice(workspace.editor.shape.points)).toPoint()
+        if isinstance(widget.parent(), QPlainTextEdit):  # Dragging a selection would wait for a real mouse.
+            widget.parent().moveCursor(QTextCursor.MoveOperation.Right)
         QTest.mousePress(widget, LEFT, pos=place)
         for _ in range(self.random.choice([0, 0, 1, 6])):
             place += QPoint(self.random.randint(-40, 40), self.random.randint(-40, 40))

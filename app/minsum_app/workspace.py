@@ -201,7 +201,7 @@ class Workspace(WorkspaceFrame, Generic[State]):
         def end() -> None:
             self._errands.remove(errand)
             errand.close()
-            errand.setParent(None)
+            errand.deleteLater()
 
         errand.failed.connect(self.failed)
         errand.failed.connect(lambda: self.set_hint(""))

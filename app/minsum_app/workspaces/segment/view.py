@@ -204,6 +204,8 @@ class SegmentWorkspace(Workspace[Document]):
 
     def _list_objects(self) -> None:
         pieces = self.canvas.masks.pieces if self.canvas.masks else ()
+        if self.editor.editing:  # Repainting the list would cost a drag some of its frame.
+            pieces = self.controls.objects.objects.pieces
         self.controls.objects.show_objects(self.state.shapes, pieces, self.editor.active)
 
     def _pick(self, number: int) -> None:
