@@ -78,7 +78,7 @@ def record(shell):
     shell.tabs.setCurrentIndex(2)
     wait_until(lambda: text.solved)
     text.source.selectAll()
-    for key in "We recieved teh letter yesterdya, and will anwser itsoon.":
+    for key in "We recieved teh letter yesterdya, and will anwser thismorning.":
         QTest.keyClick(text.source, key)
         film.take(60)
     film.hold(2000)
