@@ -5,10 +5,15 @@ from functools import partial, reduce
 from operator import or_
 from pathlib import Path
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import QMimeData, Qt
 from PySide6.QtWidgets import QFileDialog, QMessageBox, QWidget
 
 Button = QMessageBox.StandardButton
+
+
+def local_files(data: QMimeData) -> list[Path]:
+    """Those that were dropped or pasted."""
+    return [Path(url.toLocalFile()) for url in data.urls() if url.isLocalFile()]
 
 
 def ask_to_open(parent: QWidget, title: str, kind: str, suffixes: Sequence[str], near: Path | None) -> Path | None:

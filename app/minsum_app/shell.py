@@ -22,7 +22,7 @@ from PySide6.QtWidgets import (
 
 from minsum import MinSumError
 from minsum_app import theme, warm_up
-from minsum_app.dialogs import ask_to_open
+from minsum_app.dialogs import ask_to_open, local_files
 from minsum_app.live import LiveSolver, prepare_for_threads
 from minsum_app.project import Project, recent_files, remember
 from minsum_app.project_file import SUFFIX
@@ -126,11 +126,11 @@ class Shell(QMainWindow):
             remember(path)
 
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:
-        if event.mimeData().hasImage() or any(url.isLocalFile() for url in event.mimeData().urls()):
+        if event.mimeData().hasImage() or local_files(event.mimeData()):
             event.acceptProposedAction()
 
     def dropEvent(self, event: QDropEvent) -> None:
-        if files := [Path(url.toLocalFile()) for url in event.mimeData().urls() if url.isLocalFile()]:
+        if files := local_files(event.mimeData()):
             self.open(files[0])
         else:
             self.tabs.setCurrentIndex(0)

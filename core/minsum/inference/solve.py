@@ -25,7 +25,8 @@ def solve(
     """The labels of least energy, or the best found with a bound on how good they are.
 
     `loop="exact"` takes pairwise models of tree-width 2 or less. Each message is one min-sum product by
-    `method`; unless `discard` is off, "auto" first drops the states of a cycle that bounds rule out.
+    `method`; unless `discard` is off, "auto" first drops the states of a cycle that bounds rule out,
+    and every method does so for a skip chain.
     The loops in LOOPS take any model, and pass the best so far to `on_round`; see `iterate` for their
     options. `loop="auto"` is exact where it can be, and "trw" otherwise. `loop="cliques"` is for rings
     such as `RingProblem.model`.

@@ -91,8 +91,7 @@ class Files(QObject):
             self._workspace.edit(self._workspace.state.showing(sheet))
 
     def paste(self, data: QMimeData) -> None:
-        files = [Path(url.toLocalFile()) for url in data.urls() if url.isLocalFile()]
-        if files:
+        if files := dialogs.local_files(data):
             self.open(files[0])
         elif data.hasImage() and not (image := QImage(data.imageData())).isNull():
             require_image_size(image.width(), image.height())

@@ -11,6 +11,7 @@ from PySide6.QtWidgets import QFrame, QPlainTextEdit, QTextEdit
 from minsum.arrays import Array
 from minsum.text.result import Edit
 from minsum_app import theme
+from minsum_app.dialogs import local_files
 from minsum_app.workspaces.text.document import difference
 from minsum_app.workspaces.text.solving import in_utf16
 
@@ -96,7 +97,7 @@ class Pane(QPlainTextEdit):
 
     def canInsertFromMimeData(self, source: QMimeData) -> bool:
         """A dropped file is left for the window to open."""
-        return not any(url.isLocalFile() for url in source.urls()) and super().canInsertFromMimeData(source)
+        return not local_files(source) and super().canInsertFromMimeData(source)
 
     def changeEvent(self, event: QEvent) -> None:
         super().changeEvent(event)
