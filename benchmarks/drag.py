@@ -5,7 +5,6 @@ Run it on a display, real or virtual. The clock stops once the frame has been pa
 
 import sys
 import time
-from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -17,25 +16,25 @@ from PySide6.QtWidgets import QApplication
 import labelled
 from driving import LEFT, drag, wait_until, window
 from measuring import ms, verdict
-from minsum_app.workspaces.segment.document import Shape
+from minsum import Polygon, Scene, SceneObject
 
 
 def follow(workspace, change):
     """Seconds from a change to a mask that answers it, and to the final mask."""
     wait_until(lambda: workspace.solved)
-    canvas, before, start = workspace.canvas, workspace.state, time.perf_counter()
+    canvas, before, start = workspace.canvas, workspace.canvas.stacked, time.perf_counter()
     change()
-    wait_until(lambda: before is not workspace.state is (canvas.masks and canvas.masks.document))
+    wait_until(lambda: canvas.stacked is not before)
     canvas.repaint()
     first = time.perf_counter() - start
     wait_until(lambda: workspace.solved)
-    assert not canvas.masks.trouble
+    assert not workspace.state.scene[1].trouble
     return first, time.perf_counter() - start
 
 
 def nudge(workspace):
     canvas = workspace.canvas
-    position = canvas.to_screen(workspace.state.shapes[0].points[3]).toPoint()
+    position = canvas.to_screen(workspace.state.scene[1].polygons[0].points[3]).toPoint()
     QTest.mousePress(canvas, LEFT, pos=position)
     QTest.mouseMove(canvas, position + QPoint(6, 6))
     QTest.mouseRelease(canvas, LEFT, pos=position + QPoint(6, 6))
@@ -43,8 +42,8 @@ def nudge(workspace):
 
 def outline(shell, case, **priors):
     shell.open(case.path)
-    shape = Shape(tuple(map(tuple, case.polygon.tolist())), **priors)
-    shell.workspace.edit(replace(shell.workspace.state, shapes=(shape,)))
+    drawn = SceneObject(1, (Polygon.of(case.polygon),), **priors)
+    shell.workspace.edit(shell.workspace.state.with_scene(Scene((drawn,))))
 
 
 def masks(shell, data):
@@ -88,13 +87,13 @@ def main(shell, data):
             first, *rest = drag(
                 workspace,
                 workspace.canvas,
-                workspace.state.shapes[0].points[vertex],
+                workspace.state.scene[1].polygons[0].points[vertex],
                 lambda: workspace.canvas.result.request.document,
             )
             interrupting.append(first)
             steady += rest
     print(f"a vertex drag on {QApplication.platformName()}")
-    report("in mid-drag", steady, 0.016, 0.033)
+    report("in mid-drag", steady, 0.010, 0.016)
     report("the move that interrupts the race", interrupting, 0.016, 0.033)
     masks(shell, data)
     matching(shell)

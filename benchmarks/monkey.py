@@ -32,11 +32,10 @@ from PySide6.QtWidgets import (
 )
 from skimage import data
 
+import minsum
 from driving import LEFT, window
 from minsum_app.canvas import Canvas
-from minsum_app.racing import DEFAULT_CHOICE
 from minsum_app.shell import all_actions
-from minsum_app.workspaces.segment import solving
 from minsum_app.workspaces.text.solving import solve as mend
 
 KEYS = [
@@ -143,8 +142,9 @@ class Monkey:
     def drag(self):
         widget, workspace = self.stage(), self.shell.workspace
         place = QPoint(self.random.randrange(widget.width()), self.random.randrange(widget.height()))
-        if widget is getattr(workspace, "canvas", None) and workspace.editor.shape and self.random.random() < 0.5:
-            place = widget.to_screen(self.random.choice(workspace.editor.shape.points)).toPoint()
+        if widget is getattr(workspace, "canvas", None) and workspace.selection.active and self.random.random() < 0.5:
+            corners = [point for polygon in workspace.selection.active.handles for point in polygon.points]
+            place = widget.to_screen(self.random.choice(corners or [(0, 0)])).toPoint()
         if isinstance(widget.parent(), QPlainTextEdit):  # Dragging a selection would wait for a real mouse.
             widget.parent().moveCursor(QTextCursor.MoveOperation.Right)
         QTest.mousePress(widget, LEFT, pos=place)
@@ -208,12 +208,12 @@ class Monkey:
         if not workspace.solved:
             assert self.shell.banner.message.text(), "There is neither a result nor a reason."
         elif workspace.title == "Segment":
-            fresh, canvas = next(solving.solve(solving.Request(state, DEFAULT_CHOICE), None, None)), workspace.canvas
-            assert all(
-                np.array_equal(a.polygon, b.polygon)
-                for a, b in zip(fresh.outlines, canvas.result.outlines, strict=True)
-            )
-            assert not state.shapes or (canvas.masks.document == state and canvas.masks.final)
+            canvas = workspace.canvas
+            for (polygon, settings), snake in canvas.result.snakes.items():
+                assert np.array_equal(
+                    snake.polygon, minsum.Session(state.picture.photo).snake(polygon, settings).polygon
+                )
+            assert not state.scene.pending and canvas.stacked.masks == minsum.stacked(state.scene).masks
         else:
             assert workspace.result.document == state
             if workspace.title == "Text":

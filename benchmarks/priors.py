@@ -11,7 +11,7 @@ import labelled
 import minsum
 from measuring import verdict
 from minsum.hops import ConvexSet
-from minsum_app.workspaces.segment.document import Document
+from minsum_app.workspaces.segment.samples import document_of
 from minsum_assets import image_samples
 from minsum_assets.synthetic import weak_disc
 
@@ -72,12 +72,16 @@ def discs():
 
 def together():
     print("touching cells: joint energy, solved together and one by one with earlier cells subtracted")
-    document = Document.of_sample(next(each for each in image_samples() if each.drawing == "touching_cells"))
-    image, polygons = document.picture.pixels, [shape.points for shape in document.shapes]
+    document = document_of(next(each for each in image_samples() if each.drawing == "touching_cells"))
+    image, polygons = document.picture.pixels, [each.polygons[0].points for each in document.scene.objects]
     for name, areas, options in (
         ("no priors", [None] * 3, {}),
-        ("soft priors", [s.area for s in document.shapes], {"convex": True, "area_strength": 2, "convex_strength": 50}),
-        ("hard priors", [s.area for s in document.shapes], {"convex": True}),
+        (
+            "soft priors",
+            [s.area for s in document.scene.objects],
+            {"convex": True, "area_strength": 2, "convex_strength": 50},
+        ),
+        ("hard priors", [s.area for s in document.scene.objects], {"convex": True}),
     ):
         problem = minsum.PixelProblem(image, polygons, areas, **options)
         *_, joint = problem.solve()

@@ -15,9 +15,10 @@ from skimage.measure import find_contours
 import labelled
 import minsum
 from measuring import ms, verdict
+from minsum.geometry.raster import fill
 from segmenters import GRABCUT, grabcut
 
-TARGETS = {"photos": (0.935, 0.81, 8), "cells": (0.963, 0.84, 4)}
+TARGETS = {"photos": (0.942, 0.824, 12), "cells": (0.972, 0.906, 4)}
 
 
 def ours(image, polygon):
@@ -70,19 +71,38 @@ def robustness(name, cases):
 def exactness(name, cases):
     excess = []
     for case in cases:
-        result = minsum.segment(case.image, case.polygon)
-        (_, unary), (pairs, tables) = result.warm[0].model.tables
+        problem = minsum.PixelProblem(case.image, [case.polygon])
+        (_, unary), (pairs, tables) = problem.model.tables
         graph, unary = maxflow.Graph[float](), np.minimum(unary, 1e9)
         nodes = graph.add_nodes(len(unary))
         graph.add_grid_tedges(nodes, unary[:, 1], unary[:, 0])
         graph.add_edges(pairs[:, 0], pairs[:, 1], tables[:, 0, 1], tables[:, 1, 0])
-        excess.append(result.energy / graph.maxflow() - 1)
-    figures = f"mean {np.mean(excess):.3%}, worst {max(excess):.3%}"
-    print(f"  {name}: energy above PyMaxflow's exact cut: {figures}", verdict(max(excess) <= 1e-3, "0.1%"))
+        least = graph.maxflow()
+        excess.append([[*problem.rounds(loop)][-1].energy / least - 1 for loop in ("cut", "trw")])
+    for loop, each in zip(("cut", "trw"), np.transpose(excess), strict=True):
+        figures = f"mean {each.mean():.3%}, worst {each.max():.3%}"
+        print(f"  {name}: {loop}'s energy above PyMaxflow's: {figures}", verdict(each.max() <= 1e-3, "0.1%"))
+
+
+def shrunk(case):
+    height, width = np.array(case.truth.shape) // 4
+    image = np.array(Image.fromarray(case.image[: 4 * height, : 4 * width]).reduce(4))
+    shares = labelled.sure_mask(case.truth)[: 4 * height, : 4 * width].reshape(height, 4, width, 4).mean(axis=(1, 3))
+    return case._replace(image=image, truth=np.uint8(255 * (shares >= 0.5)), polygon=(case.polygon - 1.5) / 4)
+
+
+def halves(name, cases):
+    """The settings were tuned on the cases with even numbers."""
+    for size, sized in (("whole", cases), ("a quarter", [shrunk(case) for case in cases])):
+        for half, some in (("tuned on", sized[::2]), ("held out", sized[1::2]), ("all", sized)):
+            found = labelled.evaluate(ours, some)
+            drawn = labelled.evaluate(lambda image, polygon: fill(polygon, image.shape[:2]), some)
+            figures = f"{found[0]:.3f} / {found[1]:.3f}; as drawn {drawn[0]:.3f} / {drawn[1]:.3f}"
+            print(f"  {name}, {size}, {half}: {figures}", verdict(found[0] > drawn[0], "better than drawn"))
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (accuracy, exactness, robustness)}
+    parts = {part.__name__: part for part in (accuracy, halves, exactness, robustness)}
     print("mean IoU / mean boundary F, and median time")
     for part in sys.argv[2:] or parts:
         for name in TARGETS:

@@ -68,7 +68,12 @@ def record(shell):
     theme.apply(theme.DARK, shell)
     film.hold(1200)
     for vertex, offset in ((4, QPoint(26, 10)), (4, QPoint(-26, -10)), (9, QPoint(-22, 14)), (9, QPoint(22, -14))):
-        film.drag(segment.canvas, segment.canvas.to_screen(segment.state.shapes[0].points[vertex]).toPoint(), offset, 7)
+        film.drag(
+            segment.canvas,
+            segment.canvas.to_screen(segment.state.scene[1].polygons[0].points[vertex]).toPoint(),
+            offset,
+            7,
+        )
     film.hold(1500)
     shell.tabs.setCurrentIndex(1)
     for _ in range(12):
@@ -90,9 +95,9 @@ if __name__ == "__main__":
         record(shell)
     with window() as shell:
         workspace = shell.workspace
-        workspace.open_sample(next(each for each in image_samples() if each.name == "Coins"))
+        workspace.files.open_sample(next(each for each in image_samples() if each.name == "Coins"))
         capture(shell, "segment", theme.DARK)
-        workspace.open_sample(next(each for each in image_samples() if each.drawing == "hidden_disc"))
+        workspace.files.open_sample(next(each for each in image_samples() if each.drawing == "hidden_disc"))
         workspace.commands.compare.trigger()
         workspace.timing.tabs.setCurrentIndex(1)
         capture(shell, "priors", theme.LIGHT)

@@ -8,7 +8,6 @@ from PIL import Image
 
 import minsum
 from minsum_app.cli import main
-from pictures import ellipse, painted, ring
 
 
 def test_demo_prints_the_race_and_writes_pictures(tmp_path, capsys):
@@ -40,36 +39,6 @@ def test_a_mistyped_command_is_not_opened_as_a_file(capsys):
 def test_the_command_starts_without_numba_or_qt():
     code = "import sys, minsum, minsum_app.cli; print({'numba', 'numpy', 'PySide6'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"
-
-
-@pytest.fixture
-def job(tmp_path):
-    Image.fromarray(painted(ellipse((150, 180), (90, 75), (60, 45)))).save(tmp_path / "image.png")
-    np.savetxt(tmp_path / "polygon.csv", ring((93, 73), (62, 44)), delimiter=",", header="x,y")
-    return ["segment", str(tmp_path / "image.png"), "--polygon", str(tmp_path / "polygon.csv"), "--out"]
-
-
-def test_segment_writes_the_librarys_mask(job, tmp_path, capsys):
-    assert main([*job, str(tmp_path / "mask.png"), "--area", "8000", "--convex", "--json"]) == 0
-    expected = minsum.segment(np.array(Image.open(job[1])), ring((93, 73), (62, 44)), 8000, True)
-    assert np.array_equal(np.array(Image.open(tmp_path / "mask.png")), 255 * expected.mask)
-    printed = json.loads(capsys.readouterr().out)
-    assert (printed["energy"], printed["areas"]) == (expected.energy, [expected.mask.sum()])
-
-
-def test_segment_takes_strokes(job, tmp_path):
-    hole = ellipse((150, 180), (90, 75), (5, 5))
-    Image.fromarray(hole).save(tmp_path / "hole.png")
-    assert (
-        main([*job, str(tmp_path / "mask.png"), "--background", str(tmp_path / "hole.png"), "--format", "labels"]) == 0
-    )
-    labels = np.array(Image.open(tmp_path / "mask.png"))
-    assert labels.max() == 1 and not labels[hole].any()
-
-
-def test_segment_never_writes_over_its_image(job, capsys):
-    assert main([*job, job[1]]) == 1
-    assert "input itself" in capsys.readouterr().err and Image.open(job[1]).mode == "RGB"
 
 
 def test_match_prints_and_saves_or_says_not_found(tmp_path, capsys):

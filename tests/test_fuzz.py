@@ -16,17 +16,17 @@ from PIL import Image
 
 import minsum
 from minsum.formats.images import count_pages, read_image
-from minsum.formats.objects.exchange import read_polygons, write_objects
+from minsum.formats.objects.exchange import read_objects, write_objects
 from minsum.formats.objects.outlined import Annotated, Outlined
 from minsum.formats.points import read_points
 from minsum.formats.rankings import read_preferences, read_scores
 from minsum.formats.text import read_lines
-from minsum_app.project_file import read_project
+from minsum_app.project.file import read_project
+from minsum_app.sheets.document import Document as Objects
 from minsum_app.workspaces.lab.document import Settings
 from minsum_app.workspaces.lab.matrices import chosen
 from minsum_app.workspaces.match.document import Document as Points
 from minsum_app.workspaces.rank.document import Document as Items
-from minsum_app.workspaces.segment.document import Document as Objects
 from minsum_app.workspaces.text.document import Document as Text
 
 ROUNDS = int(os.environ.get("MINSUM_FUZZ_ROUNDS", 150))
@@ -36,10 +36,8 @@ DOCUMENTS = {"segment": Objects, "match": Points, "text": Text, "rank": Items, "
 
 
 def objects(kind):
-    patch = minsum.Patch(np.tri(8, dtype=bool), np.zeros(2, int), 1)
-    image = Annotated(
-        "a", None, None, (9, 8), lambda: PIXELS, [Outlined("a", "#000000", patch.mask, (0, 0), patch.contours())]
-    )
+    outlined = Outlined(1, "a", "#000000", minsum.Mask.of(np.tri(8, dtype=bool)))
+    image = Annotated("a", None, None, (9, 8), lambda: PIXELS, [outlined])
     return lambda path: write_objects(kind, path, [image])
 
 
@@ -47,9 +45,16 @@ def text(content):
     return lambda path: path.write_text(content)
 
 
-def project(path):
-    with zipfile.ZipFile(path, "w") as archive:
-        archive.write(Path(__file__).parent / "window/project_version_1.json", "header.json")
+def project(version):
+    def write(path):
+        with zipfile.ZipFile(path, "w") as archive:
+            archive.write(Path(__file__).parent / f"window/project_version_{version}.json", "header.json")
+
+    return write
+
+
+def read_polygons(path):
+    return read_objects(path, (9, 8))
 
 
 def image(path):
@@ -65,7 +70,8 @@ READERS = {
     "model.uai": (text("MARKOV 2 2 2 2 1 0 2 0 1 2 1 2 4 1 2 3 4"), minsum.read_uai),
     "labelme.json": (objects("labelme"), read_polygons),
     "rois.zip": (objects("imagej"), read_polygons),
-    "p.minsum": (project, lambda path: read_project(path, DOCUMENTS)),
+    "1.minsum": (project(1), lambda path: read_project(path, DOCUMENTS)),
+    "2.minsum": (project(2), lambda path: read_project(path, DOCUMENTS)),
     "model.npz": (
         lambda path: minsum.TextModel.train(["a b ab"]).save(path),
         lambda path: minsum.denoise("ba abb", minsum.TextModel.load(path)),

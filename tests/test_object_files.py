@@ -1,3 +1,4 @@
+import base64
 import csv
 import json
 
@@ -10,11 +11,12 @@ from scipy import ndimage
 from skimage.measure import points_in_poly, regionprops
 
 import minsum
+from minsum.formats.images import png_bytes
 from minsum.formats.objects import FORMATS
-from minsum.formats.objects.exchange import read_polygons, write_objects
-from minsum.formats.objects.outlined import Annotated, Outlined
-from minsum_app.cli import main
-from pictures import ellipse, iou, painted, ring
+from minsum.formats.objects.exchange import read_objects, write_objects
+from minsum.formats.objects.outlined import Annotated, ObjectClass, Outlined
+from minsum.geometry.polygons import signed_area
+from pictures import ellipse, iou, painted
 
 SHAPE = 70, 90
 pytestmark = pytest.mark.filterwarnings("ignore::DeprecationWarning")  # From pycocotools.
@@ -27,12 +29,10 @@ def blobs(seed):
 
 
 def exported(folder, kind, mask, name="=SUM(A1)"):
-    patch = minsum.Patch(mask, np.zeros(2, int), 1).cropped(SHAPE)
-    outlined = Outlined(name, "#2ef2d0", patch.mask, tuple(patch.origin.tolist()), patch.contours())
+    objects, classes = [Outlined(1, name, "#2ef2d0", minsum.Mask.of(mask))], {name: ObjectClass(3, "#ff0000")}
     path = folder / f"image{FORMATS[kind].ending}"
-    write_objects(
-        kind, path, [Annotated("image.png", folder / "image.png", None, SHAPE, lambda: painted(mask), [outlined])]
-    )
+    image = Annotated("image.png", folder / "image.png", None, SHAPE, lambda: painted(mask), objects, classes)
+    write_objects(kind, path, [image])
     return path
 
 
@@ -49,12 +49,15 @@ def test_each_export_reads_back_as_the_mask(tmp_path, seed):
     mask = blobs(seed)
     assert np.array_equal(Image.open(exported(tmp_path, "mask", mask)), 255 * mask)
     assert np.array_equal(Image.open(exported(tmp_path, "labels", mask)), mask)
+    classes = Image.open(exported(tmp_path, "classes", mask))
+    assert np.array_equal(classes, 3 * mask) and json.loads(classes.text["classes"]) == {"3": "=SUM(A1)"}
     cut = np.asarray(Image.open(exported(tmp_path, "cutout", mask)))
     assert np.array_equal(cut, np.dstack([painted(mask), np.full(SHAPE, 255)]) * mask[..., None])
-    assert iou(labelme_mask(json.loads(exported(tmp_path, "labelme", mask).read_text())["shapes"]), mask) >= 0.99
+    assert iou(labelme_mask(json.loads(exported(tmp_path, "labelme", mask).read_text())["shapes"]), mask) >= 0.995
 
     coco = COCO(exported(tmp_path, "coco", mask))
     assert np.array_equal(coco.annToMask(coco.anns[1]), mask) and coco.anns[1]["area"] == mask.sum()
+    assert coco.anns[1]["category_id"] == 3
 
     (roi,) = roifile.roiread(exported(tmp_path, "imagej", mask))
     centres = np.argwhere(np.ones(SHAPE))[:, ::-1] + 0.5
@@ -73,46 +76,56 @@ def test_measurements_agree_with_scikit_image_and_names_stay_text(tmp_path):
     assert row["name"] == "'=SUM(A1)"
 
 
-@pytest.mark.parametrize("kind", ["labelme", "imagej"])
-def test_polygons_come_back_in_place(tmp_path, kind):
-    mask = ellipse(SHAPE, (40, 30), (30, 20))
-    (rough,) = read_polygons(exported(tmp_path, kind, mask, "célula"))
-    assert rough.name == "célula" and iou(minsum.Patch.of_polygon(rough.points, SHAPE).mask, mask[10:51, 10:71]) > 0.98
+@pytest.mark.parametrize("seed", range(12))
+@pytest.mark.parametrize(("kind", "least"), [("labelme", 0.995), ("imagej", 1)])
+def test_an_export_comes_back_as_one_finished_object(tmp_path, kind, least, seed):
+    (found,), left_out = read_objects(exported(tmp_path, kind, blobs(seed), "célula"), SHAPE)
+    assert found.name == "célula" and found.finished and not left_out
+    assert iou(found.mask.in_image(SHAPE), blobs(seed)) >= least
 
 
-@pytest.fixture
-def annotations(tmp_path):
-    truth, folder = ellipse((150, 180), (90, 75), (60, 45)), tmp_path / "in"
-    folder.mkdir()
+@pytest.mark.parametrize(
+    "rows, columns", [(5, 7), (5, slice(7, 20)), (slice(0, 9), 0), (range(9), range(9)), ([1, 2, 2], [1, 1, 2])]
+)
+def test_no_labelme_polygon_is_degenerate(tmp_path, rows, columns):
+    mask = np.zeros(SHAPE, bool)
+    mask[rows, columns] = True
+    shapes = json.loads(exported(tmp_path, "labelme", mask).read_text())["shapes"]
+    assert all(signed_area(np.array(each["points"])) for each in shapes)
+    assert np.array_equal(labelme_mask(shapes), mask)
+
+
+def read_shapes(folder, *shapes):
+    (folder / "a.json").write_text(json.dumps({"shapes": shapes}))
+    return read_objects(folder / "a.json", SHAPE)
+
+
+def test_labelme_polygons_are_filled_as_labelme_fills_them(tmp_path):
+    rng = np.random.default_rng(0)
     shapes = [
-        {
-            "label": "cell",
-            "points": ring((94, 72), (63, 43), 9).tolist(),
-            "shape_type": "polygon",
-            "flags": {"x": True},
-        },
-        {"label": "dot", "points": [[3, 4]], "shape_type": "point"},
+        {"label": "a", "points": (rng.uniform(-9, 40, 2) + rng.uniform(0, 45, (5, 2))).tolist()} for _ in range(40)
     ]
-    for name in "ac":
-        Image.fromarray(painted(truth)).save(folder / f"{name}.png")
-        (folder / f"{name}.json").write_text(json.dumps({"shapes": shapes, "imagePath": f"{name}.png", "own": [1]}))
-    (folder / "b.json").write_text('{"shapes": [')
-    return folder, truth
+    for shape, found in zip(shapes, read_shapes(tmp_path, *shapes).annotations, strict=True):
+        assert iou(found.mask.in_image(SHAPE), labelme_mask([shape])) > 0.99
 
 
-def test_a_folder_is_refined_past_a_bad_file(annotations, tmp_path, capsys):
-    folder, truth = annotations
-    assert main(["segment", str(folder), "--out", str(tmp_path / "out")]) == 1
-    assert "b.json" in capsys.readouterr().err
-    before, after = (json.loads((each / "c.json").read_text()) for each in (folder, tmp_path / "out"))
-    assert iou(labelme_mask(after["shapes"][:1], truth.shape), truth) > 0.98 and (tmp_path / "out/c.png").exists()
-    after["shapes"][0]["points"] = before["shapes"][0]["points"]
-    assert after == before
+def test_a_group_is_one_instance_and_what_is_left_out_is_named(tmp_path):
+    def box(label, x, **fields):
+        return {"label": label, "points": [[x, 5], [x + 4, 9]], "shape_type": "rectangle", **fields}
 
-
-def test_a_folder_is_not_overwritten_unasked(annotations, capsys):
-    folder, before = annotations[0], (annotations[0] / "a.json").read_text()
-    assert main(["segment", str(folder), "--out", str(folder)]) == 1
-    assert "--overwrite" in capsys.readouterr().err and (folder / "a.json").read_text() == before
-    main(["segment", str(folder), "--out", str(folder), "--overwrite"])
-    assert (folder / "a.json").read_text() != before
+    pixels = base64.b64encode(png_bytes(np.eye(3, dtype=np.uint8))).decode()
+    found = read_shapes(
+        tmp_path,
+        box("person", 0, group_id=0),
+        box("hat", 10, group_id=0),
+        box("person", 20, group_id=0),
+        box("person", 30),
+        box("far", 500),
+        {"label": "nose", "points": [[1, 1]], "shape_type": "point"},
+        {"label": "m", "points": [[50, 60], [52, 62]], "shape_type": "mask", "mask": pixels},
+        {"label": "o", "points": [[40, 30], [44, 34], [40, 38], [36, 34]], "shape_type": "oriented_rectangle"},
+    )
+    areas = [(each.name, each.mask.area) for each in found.annotations]
+    assert areas == [("person", 50), ("hat", 25), ("person", 25), ("m", 3), ("o", 41)]
+    assert found.annotations[3].mask.box == (50, 60, 53, 63)
+    assert "the rectangle 'far', the point 'nose'" in found.note

@@ -22,6 +22,7 @@ from PySide6.QtGui import (
     QWheelEvent,
 )
 from PySide6.QtWidgets import QWidget
+from shiboken6 import VoidPtr
 
 from minsum.arrays import Array
 from minsum_app import theme
@@ -252,7 +253,13 @@ class Canvas(QWidget):
 
 
 def to_polygon(points: Array | tuple[Point, ...] | list[Point]) -> QPolygonF:
-    return QPolygonF([QPointF(x, y) for x, y in np.asarray(points).tolist()])
+    """Written straight into Qt's memory, since a Python object for each point would take most of a frame."""
+    polygon = QPolygonF()
+    if len(points):
+        polygon.resize(len(points))
+        memory = VoidPtr(polygon.data(), 16 * len(points), True)  # type: ignore[call-arg, arg-type]
+        np.frombuffer(memory, np.float64).reshape(-1, 2)[:] = points  # type: ignore[call-overload]
+    return polygon
 
 
 def arrow(event: QKeyEvent) -> Point | None:

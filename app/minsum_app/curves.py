@@ -26,10 +26,12 @@ class Curves(pyqtgraph.PlotWidget):  # type: ignore[misc]
 
     def draw(self, curves: Sequence[Sequence[tuple[float, float, float]]], colours: Sequence[str]) -> None:
         self.clear()
-        arrays = [np.array(curve) for curve in curves]
+        arrays = [np.array(curve) for curve in curves if curve]
         for (seconds, energies, bounds), colour in zip((each.T for each in arrays), colours, strict=False):
             for values, style in ((energies, Qt.PenStyle.SolidLine), (bounds, Qt.PenStyle.DashLine)):
-                self.plot(1e3 * seconds, values, pen=pyqtgraph.mkPen(colour, width=1.5, style=style), antialias=True)
+                pen = pyqtgraph.mkPen(colour, width=1.5, style=style)
+                dot = {"symbol": "o", "symbolSize": 7, "symbolBrush": colour, "symbolPen": None}  # For a single round.
+                self.plot(1e3 * seconds, values, pen=pen, antialias=True, **(dot if len(seconds) == 1 else {}))
         # Round the best energy: a weak bound would otherwise flatten everything else.
         best, worst = min(each[-1, 1] for each in arrays), max(each[-1, 1] for each in arrays)
         spread = max(1.3 * (worst - best), 0.15 * abs(best), 1e-6)

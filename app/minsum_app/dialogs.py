@@ -49,13 +49,26 @@ def ask_for_folder(parent: QWidget, title: str, near: Path | None) -> Path | Non
 
 def ask(parent: QWidget, text: str, answers: Mapping[Button, Callable[[], object]]) -> None:
     """The first answer is the default, and Cancel does nothing."""
-    box = QMessageBox(QMessageBox.Icon.Question, "MinSum", text, parent=parent)
-    box.setTextFormat(Qt.TextFormat.PlainText)
-    box.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-    box.setStandardButtons(reduce(or_, answers, Button.Cancel))
+    box = _question(parent, text, reduce(or_, answers, Button.Cancel))
     box.setDefaultButton(next(iter(answers)))
     box.finished.connect(lambda answer: answers.get(Button(answer), lambda: None)())
     box.open()
+
+
+def choose(parent: QWidget, text: str, answers: Mapping[str, Callable[[], object]]) -> None:
+    """As `ask`, with buttons that say what they do."""
+    box = _question(parent, text, Button.Cancel)
+    buttons = {box.addButton(words, QMessageBox.ButtonRole.ActionRole): run for words, run in answers.items()}
+    box.setDefaultButton(next(iter(buttons)))
+    box.finished.connect(lambda _: next((run for each, run in buttons.items() if each is box.clickedButton()), bool)())
+    box.open()
+
+
+def _question(parent: QWidget, text: str, buttons: Button) -> QMessageBox:
+    box = QMessageBox(QMessageBox.Icon.Question, "MinSum", text, buttons, parent)
+    box.setTextFormat(Qt.TextFormat.PlainText)
+    box.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+    return box
 
 
 def ask_to_keep(parent: QWidget, answered: Callable[[bool], None]) -> None:

@@ -34,6 +34,10 @@ class History(Generic[State]):
             self._past.pop()
             self._gesture = None
 
+    def amend(self, state: State) -> None:
+        """Complete the present state, as a solver does. It is no step of its own."""
+        self.state = state
+
     def undo(self) -> None:
         if self._past:
             self._future.append(self.state)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import time
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple, Protocol
 
@@ -90,14 +90,16 @@ class Round(Protocol):
     def rounds(self) -> int: ...
 
 
-def race_loops(rounds: Callable[[str], Iterable[Round]], problem: str, budget: float) -> Iterator[Report]:
+def race_loops(
+    rounds: Callable[[str], Iterable[Round]], problem: str, budget: float, loops: Sequence[str] = minsum.LOOPS
+) -> Iterator[Report]:
     """Run each outer loop from cold, until it ends or has used its share of the budget."""
     lines: list[Line] = []
-    share = budget / len(minsum.LOOPS)
+    share = budget / len(loops)
     scope = (
         f"Each starts cold and gets up to {duration(share)}.\nSolid lines are energies, and dashed ones lower bounds."
     )
-    for loop in minsum.LOOPS:
+    for loop in loops:
         next(iter(rounds(loop)))  # Compiles whatever it needs.
         curve, start = [], time.perf_counter()
         for latest in rounds(loop):
@@ -111,7 +113,7 @@ def race_loops(rounds: Callable[[str], Iterable[Round]], problem: str, budget: f
             f"{gap:.2%}" if gap < 0.1 else f"{gap:.0%}" if gap < 1 else "wide",
         )
         lines.append(Line(loop, curve[-1][0], cells, curve=tuple(curve)))
-        yield Report(problem, scope, LOOP_COLUMNS, tuple(lines), len(lines) == len(minsum.LOOPS))
+        yield Report(problem, scope, LOOP_COLUMNS, tuple(lines), len(lines) == len(loops))
 
 
 def duration(seconds: float) -> str:

@@ -24,9 +24,10 @@ from minsum import MinSumError
 from minsum_app import theme, warm_up
 from minsum_app.dialogs import ask_to_open, local_files
 from minsum_app.live import LiveSolver, prepare_for_threads
-from minsum_app.project import Project, recent_files, remember
-from minsum_app.project_file import SUFFIX
-from minsum_app.widgets import Banner, action, button, frame, label, menu, row
+from minsum_app.project.file import SUFFIX
+from minsum_app.project.project import Project
+from minsum_app.project.recent import recent_menu, remember
+from minsum_app.widgets import Banner, action, button, frame, label, row
 from minsum_app.workspace import Workspace
 from minsum_app.workspaces.lab.view import LabWorkspace
 from minsum_app.workspaces.match.view import MatchWorkspace
@@ -65,7 +66,6 @@ class Shell(QMainWindow):
         self.project, self._leaving = Project(self.workspaces, self.tabs), False
         self.project.failed.connect(self.banner.report)
         self.project.changed.connect(self._retitle)
-        self._recent = menu(self, "Open &recent", "", [])
         self.switch_theme = action(self, "Light or &dark", self._switch_theme, "circle-half-full", ["Ctrl+Shift+L"])
         switches = [
             action(self, each.title, partial(self.tabs.setCurrentIndex, index), keys=[f"Ctrl+{index + 1}"])
@@ -74,7 +74,8 @@ class Shell(QMainWindow):
         self._shared_menus = {
             "&File": [
                 action(self, "Open a &project…", self._choose_project, keys=["Ctrl+Shift+O"]),
-                self._recent,
+                recent_menu(self, self.open, projects=True),
+                recent_menu(self, self.open, projects=False),
                 action(self, "&Save the project", self.project.save, keys=["Ctrl+S"]),
                 action(self, "Save the project as…", partial(self.project.save, True), keys=["Ctrl+Shift+S"]),
                 action(self, "&Close the project", self.project.start_afresh, keys=["Ctrl+W"]),
@@ -88,7 +89,6 @@ class Shell(QMainWindow):
         self._progress, self._progress_text = QProgressBar(textVisible=False), label(style="muted")
         self._lay_out()
         self.tabs.currentChanged.connect(self._enter)
-        self._menus["&File"].aboutToShow.connect(self._list_recent)
         self._enter(0)
         self._restore()
         if file:
@@ -174,14 +174,6 @@ class Shell(QMainWindow):
     def _choose_project(self) -> None:
         if path := ask_to_open(self, "Open a project", "Projects", [SUFFIX], self.project.path):
             self.open(path)
-
-    def _list_recent(self) -> None:
-        listing = self._recent.menu()
-        assert isinstance(listing, QMenu)
-        listing.clear()
-        for path in recent_files():
-            listing.addAction(str(path).replace("&", "&&"), partial(self.open, path))
-        self._recent.setEnabled(not listing.isEmpty())
 
     def _lay_out(self) -> None:
         logo = label()

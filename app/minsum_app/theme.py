@@ -53,6 +53,9 @@ QMenuBar, QToolBar, #header, #footer, #sidebar {{ background: {t.panel}; border:
 #pane[readOnly="true"] {{ border-left: 1px solid {t.line}; }}
 #trouble {{ color: {t.bad}; font-weight: 600; }}
 #muted {{ color: {t.muted}; }}
+#reading {{ color: {t.muted}; background: transparent; border: 1px solid transparent; border-radius: 4px; }}
+#reading[readOnly="false"]:enabled {{ border-color: {t.line}; color: {t.text}; }}
+#reading[readOnly="false"]:focus {{ border-color: {t.accent}; }}
 #banner {{ background: {t.raised}; border-left: 4px solid {t.bad}; }}
 QToolBar {{ padding: 5px 8px; spacing: 2px; }}
 QToolBar::separator {{ background: {t.line}; width: 1px; margin: 5px 6px; }}

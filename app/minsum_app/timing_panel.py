@@ -6,7 +6,6 @@ from typing import TYPE_CHECKING
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QButtonGroup, QTabBar, QVBoxLayout, QWidget
 
-from minsum.inference import LOOP_EXPLANATIONS, LOOPS
 from minsum_app.racing import CHOICES, LOOP_COLUMNS, PRODUCT_COLUMNS, Choice, Report
 from minsum_app.timing_row import TimingRow
 from minsum_app.widgets import column, label, row
@@ -14,7 +13,7 @@ from minsum_app.widgets import column, label, row
 if TYPE_CHECKING:
     from minsum_app.curves import Curves
 
-_LOOP_COLOURS = ("#e08a1e", "#a371f7", "#16a5a3")
+_LOOP_COLOURS = ("#e08a1e", "#a371f7", "#16a5a3", "#e0558a")
 
 
 class _Table(QWidget):
@@ -42,10 +41,12 @@ class _Table(QWidget):
         if not report.lines:
             return
         logs = [math.log10(line.seconds) for line in report.lines]
-        low, high = math.floor(min(logs) - 0.2), math.ceil(max(logs))
+        timed = [log for log in logs if not math.isnan(log)]  # A method that does not apply has no time.
+        low, high = math.floor(min(timed) - 0.2), math.ceil(max(timed))
         for each, line, log in zip(self.rows, report.lines, logs, strict=False):
             each.cells, each.agrees, each.current = line.cells, line.agrees, True
-            each.share, each.decades = (log - low) / (high - low), high - low
+            each.share = 0.0 if math.isnan(log) else (log - low) / (high - low)
+            each.decades = high - low
             each.update()
 
     def _explain(self, explanation: str = "") -> None:
@@ -56,7 +57,7 @@ class TimingPanel(QWidget):
     chosen = Signal()
     turned = Signal()  # To the other page.
 
-    def __init__(self, choices: tuple[Choice, ...], pages: tuple[str, ...], loop: str) -> None:
+    def __init__(self, choices: tuple[Choice, ...], pages: tuple[str, ...], loops: dict[str, str], loop: str) -> None:
         """The last of `choices` is the default; with none, only the loops race. `pages` names the two if both do."""
         super().__init__()
         self.report: Report | None = None
@@ -64,9 +65,10 @@ class TimingPanel(QWidget):
         self._choices = choices
         self.products = _Table(PRODUCT_COLUMNS, explanations, len(explanations) - 1)
         self.products.setToolTip("Each method solves the problem on screen from scratch. A tick: it agrees with naive.")
-        self.loops = _Table(LOOP_COLUMNS, LOOP_EXPLANATIONS, LOOPS.index(loop))
+        self.loops = _Table(LOOP_COLUMNS, loops, list(loops).index(loop))
+        self._loops = tuple(loops)
         self.loops.setToolTip("The gap between energy and bound limits how far the answer can be from the best.")
-        for each, colour in zip(self.loops.rows, _LOOP_COLOURS, strict=True):
+        for each, colour in zip(self.loops.rows, _LOOP_COLOURS, strict=False):
             each.colour = colour
         self.curves: Curves | None = None
         self._problem, self.scope = label(" ", "muted", wrap=True), label(style="muted", wrap=True)
@@ -90,7 +92,7 @@ class TimingPanel(QWidget):
 
     @property
     def loop(self) -> str:
-        return LOOPS[self.loops.group.checkedId()]
+        return self._loops[self.loops.group.checkedId()]
 
     @property
     def on_loops(self) -> bool:

@@ -52,11 +52,11 @@ def _outlines() -> None:
     _image().edge_map()
     for dtype in (np.float32, np.float64):
         compile_method("dense", np.dtype(dtype))
-    minsum.Patch.of_polygon(minsum.fit_snake(_image(), _SQUARE, 3).polygon, (48, 48))
+    minsum.fit_snake(_image(), _SQUARE, 3)
 
 
 def _masks(**options: Any) -> None:
-    minsum.label_pixels(np.eye(9) - 0.5, 1, **options).patches[0].contours()  # Which needs no snake.
+    minsum.label_pixels(np.eye(9) - 0.5, 1, **options)  # Which needs no snake.
     minsum.segment(_image(), _SQUARE, **options)
 
 
@@ -82,6 +82,7 @@ def _methods() -> None:
 
 def _loops() -> None:
     _masks(loop="gemplp")
+    _masks(loop="trw")
     minsum.aggregate_ranks([3, 2, 1], [(2, 0)])
 
 

@@ -2,10 +2,11 @@
 
 import traceback
 from collections.abc import Callable, Sequence
+from typing import cast
 
-from PySide6.QtCore import Qt, Signal
-from PySide6.QtGui import QAction, QKeySequence
-from PySide6.QtWidgets import QFrame, QHBoxLayout, QLabel, QMenu, QSlider, QToolButton, QVBoxLayout, QWidget
+from PySide6.QtCore import QSettings, Qt
+from PySide6.QtGui import QAction, QKeySequence, QMouseEvent, QPainter, QPaintEvent
+from PySide6.QtWidgets import QFrame, QHBoxLayout, QLabel, QMenu, QToolButton, QVBoxLayout, QWidget
 
 from minsum import MinSumError
 from minsum_app import theme
@@ -84,49 +85,34 @@ def button(source: QAction) -> QToolButton:
     return made
 
 
-class ValueSlider(QWidget):
-    """A labelled slider over given values. `changed` gives the value and a token shared by one drag."""
+class HeightGrip(QWidget):
+    """A bar to drag, under a widget whose height it sets and remembers."""
 
-    changed = Signal(object, object)
-
-    def __init__(
-        self,
-        name: str,
-        values: Sequence[float],
-        describe: Callable[[float], str],
-        tip: str,
-        switch: QWidget | None = None,
-    ) -> None:
-        """`switch` stands in place of the name."""
+    def __init__(self, target: QWidget, least: int, name: str) -> None:
         super().__init__()
-        self._values, self._describe = values, describe
-        self._drag: object = None
-        self.slider = QSlider(Qt.Orientation.Horizontal)
-        self.slider.setRange(0, len(values) - 1)
-        self.slider.setPageStep(max(1, len(values) // 8))
-        self.slider.setAccessibleName(name)
-        title, self._reading = switch or label(name), label(style="muted")
-        title.setMinimumWidth(80)
-        self._reading.setMinimumWidth(84)
-        self._reading.setAlignment(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
-        row(title, self.slider, self._reading, parent=self)
-        self.setToolTip(tip)
-        self.slider.sliderPressed.connect(lambda: setattr(self, "_drag", object()))
-        self.slider.valueChanged.connect(
-            lambda place: self.changed.emit(values[place], self._drag if self.slider.isSliderDown() else None)
-        )
+        self.setToolTip(f"Drag to resize the {name}")
+        self._target = target
+        self._least = least
+        self._key = f"height of {name}"
+        self.setFixedHeight(7)
+        self.setCursor(Qt.CursorShape.SizeVerCursor)
+        self._resize(int(cast(int, QSettings().value(self._key, 0, int))))
 
-    def show_value(self, value: float, enabled: bool = True) -> None:
-        self._reading.setText(self._describe(value) if enabled else "")
-        self.slider.setEnabled(enabled)
-        if not self.slider.isSliderDown() and value != self._values[self.slider.value()]:
+    def paintEvent(self, _: QPaintEvent) -> None:
+        with QPainter(self) as painter:
+            painter.fillRect(self.width() // 2 - 16, 3, 32, 3, theme.current().bar)
 
-            def distance(place: int) -> float:
-                return abs(min(self._values[place], 1e9) - min(value, 1e9))  # Either may be infinite.
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        event.accept()
 
-            self.slider.blockSignals(True)
-            self.slider.setValue(min(range(len(self._values)), key=distance))
-            self.slider.blockSignals(False)
+    def mouseMoveEvent(self, event: QMouseEvent) -> None:
+        self._resize(round(self._target.mapFromGlobal(event.globalPosition()).y()) - self.height() // 2)
+
+    def mouseReleaseEvent(self, _: QMouseEvent) -> None:
+        QSettings().setValue(self._key, self._target.height())
+
+    def _resize(self, height: int) -> None:
+        self._target.setFixedHeight(min(max(height, self._least), self.screen().availableSize().height()))
 
 
 class Banner(QFrame):

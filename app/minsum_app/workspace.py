@@ -8,11 +8,12 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, Generic
 
-from PySide6.QtCore import QTimer, Signal
+from PySide6.QtCore import QCoreApplication, QEventLoop, QTimer, Signal
 from PySide6.QtGui import QAction, QKeySequence
 from PySide6.QtWidgets import QWidget
 
 from minsum import Cancel, MinSumError
+from minsum.inference import LOOP_EXPLANATIONS
 from minsum_app.history import History, State
 from minsum_app.live import LiveSolver
 from minsum_app.racing import CHOICES, Report
@@ -39,6 +40,7 @@ class Workspace(WorkspaceFrame, Generic[State]):
     keys: tuple[tuple[str, str], ...] = ()  # Gestures that no menu shows, for the help.
     timing_pages: tuple[str, ...] = ()  # Named only if it races the outer loops too.
     choices = CHOICES
+    loops = LOOP_EXPLANATIONS
     loop = "trw"
     race_seconds = 5.0
 
@@ -47,7 +49,7 @@ class Workspace(WorkspaceFrame, Generic[State]):
         self.history, self._announced = History(state), ""
         self._saved = self._loaded = self.work_in(state)
         self.ask_to_discard: Callable[[Callable[[], object]], object] = lambda go_on: go_on()
-        self.live, self.timing = LiveSolver(self), TimingPanel(self.choices, self.timing_pages, self.loop)
+        self.live, self.timing = LiveSolver(self), TimingPanel(self.choices, self.timing_pages, self.loops, self.loop)
         self.menus: dict[str, list[QAction]] = {}
         self.follower = LiveSolver(self, _FOLLOWER_PATIENCE_MS)  # For slower results that trail the live ones.
         self.ready = Kernels(0)
@@ -104,6 +106,9 @@ class Workspace(WorkspaceFrame, Generic[State]):
     def work_in(self, state: State) -> object:
         """The part of a document that the user would miss."""
         return state
+
+    def settle(self) -> None:
+        """Before saving: wait for any answer that belongs in the document."""
 
     # What it gets.
 
@@ -164,6 +169,14 @@ class Workspace(WorkspaceFrame, Generic[State]):
             self.history.apply(state, gesture)
             self._changed(streaming=gesture is not None)
 
+    def amend(self, state: State) -> None:
+        """Store a solver's answer in the document. It is undone with the edit that asked for it."""
+        before, after = self.work_in(self.state), self.work_in(state)
+        self._saved = after if self._saved == before else self._saved
+        self._loaded = after if self._loaded == before else self._loaded
+        self.history.amend(state)
+        self.show_state()
+
     def change(self, changed: Callable[..., State], name: str, value: Any, gesture: object) -> None:
         """An edit from a control: the document becomes `changed(name=value)`."""
 
@@ -208,6 +221,12 @@ class Workspace(WorkspaceFrame, Generic[State]):
         errand.failed.connect(end)
         errand.finished.connect(end)
         errand.submit(lambda cancel: [work(cancel)], done)
+
+    def wait_for_answer(self) -> None:
+        """Until the solvers have nothing left to do. Gestures wait meanwhile."""
+        while not self._solved and (self.live.busy or self.following):
+            flags = QEventLoop.ProcessEventsFlag
+            QCoreApplication.processEvents(flags.ExcludeUserInputEvents | flags.WaitForMoreEvents)
 
     def finish_errands(self) -> None:
         while self._errands:

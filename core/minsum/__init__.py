@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from minsum.cancel import Cancel
     from minsum.errors import Cancelled, InputError, MinSumError
     from minsum.formats.uai import read_uai
+    from minsum.geometry.masks import Mask
     from minsum.inference import LOOPS
     from minsum.inference.loops import iterate
     from minsum.inference.model import Model, Solution
@@ -27,9 +28,13 @@ if TYPE_CHECKING:
     from minsum.ranking.rank import Ranking, RankProblem, aggregate_ranks
     from minsum.segmentation.photo import Photo
     from minsum.segmentation.priors import Conflict
+    from minsum.segmentation.prompts import Polygon, Stroke
     from minsum.segmentation.result import Patch, Segmentation
+    from minsum.segmentation.scene import Scene, SceneObject
     from minsum.segmentation.segment import PixelProblem, label_pixels, segment, segment_objects
-    from minsum.segmentation.snake import Snake, SnakeProblem, fit_snake
+    from minsum.segmentation.session import Session
+    from minsum.segmentation.snake.problem import Snake, SnakeProblem, fit_snake
+    from minsum.segmentation.stacking import stacked
     from minsum.text import LANGUAGES
     from minsum.text.denoise import denoise, denoise_stream
     from minsum.text.model import TextModel
@@ -47,20 +52,26 @@ __all__ = [
     "Denoised",
     "Edit",
     "InputError",
+    "Mask",
     "Match",
     "MinSumError",
     "Model",
     "Patch",
     "Photo",
     "PixelProblem",
+    "Polygon",
     "RankProblem",
     "Ranking",
     "RingProblem",
+    "Scene",
+    "SceneObject",
     "Segmentation",
+    "Session",
     "SkipChainProblem",
     "Snake",
     "SnakeProblem",
     "Solution",
+    "Stroke",
     "TextModel",
     "Trace",
     "aggregate_ranks",
@@ -80,6 +91,7 @@ __all__ = [
     "segment_objects",
     "set_threads",
     "solve",
+    "stacked",
     "trace_product",
 ]
 
@@ -98,11 +110,16 @@ _HOMES = {
     "msp": ("METHODS",),
     "msp.dispatch": ("min_sum_product",),
     "parallel": ("set_threads",),
+    "geometry.masks": ("Mask",),
+    "segmentation.prompts": ("Polygon", "Stroke"),
+    "segmentation.scene": ("Scene", "SceneObject"),
+    "segmentation.session": ("Session",),
+    "segmentation.stacking": ("stacked",),
     "segmentation.photo": ("Photo",),
     "segmentation.result": ("Patch", "Segmentation"),
     "segmentation.priors": ("Conflict",),
     "segmentation.segment": ("PixelProblem", "label_pixels", "segment", "segment_objects"),
-    "segmentation.snake": ("Snake", "SnakeProblem", "fit_snake"),
+    "segmentation.snake.problem": ("Snake", "SnakeProblem", "fit_snake"),
     "formats.uai": ("read_uai",),
     "msp.tracing": ("Trace", "trace_product"),
     "ranking.rank": ("Ranking", "RankProblem", "aggregate_ranks"),

@@ -1,10 +1,11 @@
+import numpy as np
 import pytest
 from PIL import Image
 from PySide6.QtCore import QSettings, Qt
 from PySide6.QtWidgets import QMessageBox
 
+from minsum.geometry.masks import paint_labels
 from minsum_app.shell import Shell
-from minsum_app.workspaces.segment.exporting import annotated
 from pictures import ellipse, painted, ring
 
 LEFT = Qt.MouseButton.LeftButton
@@ -19,9 +20,9 @@ class User:
     def at(self, point):
         return self.canvas.to_screen(tuple(point)).toPoint()
 
-    def click(self, *points):
+    def click(self, *points, modifier=Qt.KeyboardModifier.NoModifier):
         for point in points:
-            self.qtbot.mouseClick(self.canvas, LEFT, pos=self.at(point))
+            self.qtbot.mouseClick(self.canvas, LEFT, modifier, self.at(point))
 
     def double_click(self, point):
         self.click(point)
@@ -49,15 +50,37 @@ class User:
         return self.labels() > 0
 
     def labels(self):
+        labels = np.zeros(self.workspace.state.picture.shape, int)
+        paint_labels(labels, self.masks().items())
+        return labels
+
+    def masks(self):
+        """As they are on screen, by id."""
         self.result()
-        return annotated(self.canvas.masks).labels()
+        return dict(self.canvas.stacked.masks)
+
+    def snake(self):
+        (outline,) = self.result().outlines.values()
+        return outline.snake
+
+    @property
+    def objects(self):
+        return self.workspace.state.scene.objects
+
+    def draw(self, points):
+        self.key(Qt.Key.Key_N)
+        self.click(*points)
+        self.key(Qt.Key.Key_Return)
+        self.key(Qt.Key.Key_V)
+        self.result()
 
     def export(self, path, kind="mask"):
-        self.workspace.files.export(kind, {path: [self.workspace.state]})
+        self.workspace.files.export(kind, {path: [self.workspace.state.sheet]})
 
     def answer(self, button):
         box = next(each for each in self.shell.findChildren(QMessageBox) if each.isVisible())
-        self.qtbot.mouseClick(box.button(QMessageBox.StandardButton[button]), LEFT)
+        named = (each for each in box.buttons() if each.text() == button)
+        self.qtbot.mouseClick(next(named, None) or box.button(QMessageBox.StandardButton[button]), LEFT)
 
 
 @pytest.fixture

@@ -1,5 +1,4 @@
 import json
-from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -10,9 +9,8 @@ from PySide6.QtGui import QGuiApplication, QImage
 from PySide6.QtWidgets import QApplication
 
 from minsum_app import dialogs
-from minsum_app.workspaces.segment import exporting
-from minsum_app.workspaces.segment.document import Shape, Stroke
-from pictures import ring
+from minsum_app.sheets import exporting
+from pictures import ellipse, iou, ring
 
 CONTROL, Key = Qt.KeyboardModifier.ControlModifier, Qt.Key
 
@@ -30,11 +28,11 @@ def folder(drawn, picture_file):
 def test_stepping_keeps_each_images_objects_and_passes_a_bad_file(drawn, folder):
     workspace, mask = drawn.workspace, drawn.mask()
     drawn.key(Key.Key_D)
-    assert workspace.document_name == "image2.png" and not workspace.state.shapes
+    assert workspace.document_name == "image2.png" and not drawn.objects
     drawn.key(Key.Key_D)
     assert "image3.png" in drawn.shell.banner.message.text()
     drawn.key(Key.Key_D)
-    assert [shape.name for shape in workspace.state.shapes] == ["given"]
+    assert [shape.name for shape in drawn.objects] == ["given"]
     for _ in range(3):
         drawn.key(Key.Key_A)
     assert np.array_equal(drawn.mask(), mask)
@@ -52,13 +50,13 @@ def test_the_list_names_and_measures_objects(drawn, qtbot):
     drawn.key(Key.Key_E, CONTROL)
     qtbot.keyClicks(QApplication.focusWidget(), "<b>dab")
     qtbot.keyClick(QApplication.focusWidget(), Key.Key_Return)
-    qtbot.waitUntil(lambda: drawn.workspace.state.shapes[0].name == "<b>dab")
+    qtbot.waitUntil(lambda: drawn.objects[0].name == "<b>dab")
     drawn.key(Key.Key_D, CONTROL)
     assert objects.model().rowCount() == 2 and objects.currentIndex().row() == 1
     drawn.key(Key.Key_Delete)
     for _ in range(3):
         drawn.undo()
-    assert [shape.name for shape in drawn.workspace.state.shapes] == ["object"]
+    assert [shape.name for shape in drawn.objects] == ["object"]
 
 
 def test_an_unsnapped_polygon_is_its_own_mask_even_inside_another(drawn, qtbot):
@@ -67,21 +65,6 @@ def test_an_unsnapped_polygon_is_its_own_mask_even_inside_another(drawn, qtbot):
     drawn.key(Key.Key_Return)
     qtbot.keyClick(drawn.workspace.controls.snapped, Key.Key_Space)
     assert abs((drawn.labels() == 2).sum() - 1200) < 80 and (drawn.labels() == 1).sum() > 6000
-
-
-def test_only_neighbours_are_solved_again_and_none_overlap(user):
-    shapes = tuple(Shape(tuple(map(tuple, ring(centre, (14, 14), 6).tolist()))) for centre in ((25, 25), (90, 75)))
-    user.workspace.edit(replace(user.workspace.state, shapes=shapes))
-    user.result()
-    far = user.canvas.masks.pieces[1]
-    user.drag(shapes[0].points[0], (42, 27))
-    user.result()
-    assert user.canvas.masks.pieces[1] is far
-    user.workspace.edit(replace(user.workspace.state, strokes=(Stroke(0, ((25, 25), (88, 73)), 2),)))
-    labels = user.labels()
-    assert [piece.measures.area for piece in user.canvas.masks.pieces] == np.bincount(labels.ravel(), minlength=3)[
-        1:
-    ].tolist()
 
 
 def test_pages_of_a_stack_and_contrast(user, qtbot, tmp_path):
@@ -107,7 +90,7 @@ def test_one_image_under_two_spellings_and_a_deleted_import(user, folder):
     user.key(Key.Key_Delete)
     user.shell.open(folder / "image2.png")
     user.shell.open(folder / "image10.png")
-    assert not user.workspace.state.shapes and len(user.workspace.state.sheets) == 2
+    assert not user.objects and len(user.workspace.state.sheets) == 2
 
 
 def test_every_image_includes_annotated_ones_that_were_not_visited(drawn, folder, monkeypatch):
@@ -128,9 +111,57 @@ def test_labelme_files_keep_nested_objects_and_their_other_fields(user, picture_
     ]
     (path := picture_file.with_suffix(".json")).write_text(json.dumps({"shapes": shapes, "flags": {"ok": True}}))
     user.shell.open(picture_file.parent)
-    assert user.labels()[75, 90] == 1 and user.canvas.masks.pieces[1].measures.area > 8000
+    assert user.labels()[75, 90] == 1 and user.masks()[2].area > 8000
     user.export(path, "labelme")
     user.workspace.finish_errands()
     saved = json.loads(path.read_text())
     assert [each["label"] for each in saved["shapes"]] == ["nucleus", "cell", "dot"] and saved["flags"] == {"ok": True}
     assert (saved["shapes"][0]["group_id"], saved["shapes"][0]["flags"]) == (7, {"x": True})
+
+
+def export_every_image(user, folder, monkeypatch, kind="labelme"):
+    monkeypatch.setattr(dialogs, "ask_for_folder", lambda *_: folder)
+    with monkeypatch.context() as patched:
+        patched.setattr(dialogs, "ask", lambda _, __, answers: answers[dialogs.Button.Yes]())
+        user.workspace.files.choose_export(kind, everything=True)
+    user.workspace.finish_errands()
+
+
+def test_an_untouched_file_stays_to_the_byte_and_an_emptied_one_is_updated(user, folder, monkeypatch):
+    given = (folder / "image10.json").read_bytes()
+    (folder / "image2.json").write_bytes(given.replace(b"image10", b"image2"))
+    user.shell.open(folder / "image10.png")
+    user.shell.open(folder / "image2.png")
+    user.key(Key.Key_Delete)
+    export_every_image(user, folder, monkeypatch)
+    assert (folder / "image10.json").read_bytes() == given
+    assert json.loads((folder / "image2.json").read_text())["shapes"] == []
+
+
+def test_images_that_share_a_stem_each_keep_their_file(drawn, picture_file, monkeypatch):
+    namesake = picture_file.with_suffix(".bmp")
+    Image.open(picture_file).save(namesake)
+    first = drawn.mask()
+    drawn.shell.open(namesake)
+    drawn.draw(ring((20, 20), 12, 6))
+    second = drawn.mask()
+    export_every_image(drawn, picture_file.parent, monkeypatch)
+    drawn.shell.project.start_afresh()
+    drawn.answer("Discard")
+    for path, mask in ((picture_file, first), (namesake, second)):
+        drawn.shell.open(path)
+        assert iou(drawn.mask(), mask) >= 0.995
+
+
+def test_imported_shapes_are_masks_until_they_are_refined(user, picture_file):
+    shapes = [{"label": "a", "points": [[20, 20], [160, 20], [160, 130], [20, 130]]}]
+    shapes.append({"label": "tip", "points": [[3, 4]], "shape_type": "point"})
+    picture_file.with_suffix(".json").write_text(json.dumps({"shapes": shapes}))
+    user.shell.open(picture_file.parent)
+    assert user.mask().sum() == 141 * 111 and "the point 'tip'" in user.shell.banner.message.text()
+    user.key(Key.Key_E)
+    user.click((90, 75))
+    assert 0 < 141 * 111 - user.mask().sum() < 30
+    user.undo()
+    user.key(Key.Key_R)
+    assert iou(user.mask(), ellipse((150, 180), (90, 75), (60, 45))) > 0.98

@@ -15,9 +15,11 @@ def tick(user, box):
 
 def test_the_mask_is_the_librarys_and_without_refinement_the_filled_snake(drawn):
     document = drawn.workspace.state
-    assert np.array_equal(drawn.mask(), minsum.segment(document.picture.pixels, document.shapes[0].points).mask)
+    assert np.array_equal(
+        drawn.mask(), minsum.segment(document.picture.pixels, drawn.objects[0].polygons[0].points).mask
+    )
     tick(drawn, drawn.workspace.controls.refine)
-    assert np.array_equal(drawn.mask(), drawn.result().outlines[0].snake.mask)
+    assert np.array_equal(drawn.mask(), drawn.snake().mask)
     assert not drawn.workspace.commands.tools["object"].isEnabled()
 
 
@@ -27,11 +29,23 @@ def test_the_area_slider_and_the_convexity_switch(drawn):
     tick(drawn, controls.convex)
     for _ in range(2):
         drawn.qtbot.keyClick(controls.area.slider, Key.Key_PageDown)
-    target = drawn.workspace.state.shapes[0].area
+    target = drawn.objects[0].area
     assert target < 0.7 * TRUTH.sum() and abs(drawn.mask().sum() / target - 1) < 0.02
     assert not broken_lines(drawn.mask())
     drawn.qtbot.keyClick(controls.area_strength.slider, Key.Key_Home)
     assert iou(drawn.mask(), TRUTH) > 0.98
+
+
+def test_values_can_be_typed(drawn):
+    controls = drawn.workspace.controls
+    tick(drawn, controls.sized)
+    for slider, text in ((controls.area, "7,349"), (controls.area_strength, "2.5"), (controls.window_size, "nonsense")):
+        slider.reading.selectAll()
+        drawn.qtbot.keyClicks(slider.reading, text)
+        drawn.qtbot.keyClick(slider.reading, Key.Key_Return)
+    (typed,) = drawn.objects
+    assert (typed.area, typed.area_strength, typed.settings.window) == (7349, 2.5, 17)
+    assert (controls.area.reading.text(), controls.window_size.reading.text()) == ("7,349 px", "17 × 17")
 
 
 def test_brushes_are_hard_constraints_and_later_strokes_win(drawn):
@@ -70,21 +84,21 @@ def test_deleting_an_object_takes_only_its_own_strokes(drawn):
     drawn.key(Key.Key_V)
     drawn.click((90, 75))
     drawn.key(Key.Key_Delete)
-    assert [stroke.owner for stroke in drawn.workspace.state.strokes] == [0]
+    assert [(each.id, len(each.strokes)) for each in drawn.objects] == [(2, 1)]
     assert drawn.mask()[15, 15] and not drawn.mask()[75, 90]
 
 
 def test_the_comparison_shows_four_different_results(user):
-    user.workspace.open_sample(next(each for each in image_samples() if each.drawing == "hidden_disc"))
+    user.workspace.files.open_sample(next(each for each in image_samples() if each.drawing == "hidden_disc"))
     user.key(Key.Key_C)
     assert iou(user.mask(), ellipse((220, 300), (150, 110), (70, 70))) > 0.93
     comparison = user.workspace.comparison
     assert comparison.isVisible() and all(tile.lit for tile in comparison.tiles.values())
-    assert len({tile.lit[0][0].measures for tile in comparison.tiles.values()}) == 4
+    assert len({tile.lit[0].mask for tile in comparison.tiles.values()}) == 4
 
 
 def test_the_comparison_follows_the_selection(user):
-    user.workspace.open_sample(next(each for each in image_samples() if each.name == "Coins"))
+    user.workspace.files.open_sample(next(each for each in image_samples() if each.name == "Coins"))
     user.key(Key.Key_C)
     user.result()
     before = user.workspace.comparison.captions["With both"].text()
@@ -95,7 +109,7 @@ def test_the_comparison_follows_the_selection(user):
 
 
 def test_the_touching_cells_come_apart(user):
-    user.workspace.open_sample(next(each for each in image_samples() if each.drawing == "touching_cells"))
+    user.workspace.files.open_sample(next(each for each in image_samples() if each.drawing == "touching_cells"))
     user.result()
     labels = user.labels()
     assert all(iou(labels == cell, synthetic.cell_labels() == cell) > 0.95 for cell in (1, 2, 3))
@@ -105,8 +119,8 @@ def test_the_loops_race_is_plotted_and_a_loop_can_be_chosen(drawn):
     timing, drawn.workspace.race_seconds = drawn.workspace.timing, 0.3
     drawn.qtbot.mouseClick(timing.tabs, LEFT, pos=timing.tabs.tabRect(1).center())
     drawn.qtbot.waitUntil(lambda: bool(timing.report and timing.report.final), timeout=30_000)
-    assert [line.name for line in timing.report.lines] == list(minsum.LOOPS)
-    assert len(timing.curves.listDataItems()) == 6
-    before = drawn.canvas.masks
+    assert [line.name for line in timing.report.lines] == [*minsum.LOOPS, "cut"]
+    assert len(timing.curves.listDataItems()) == 8
+    before = drawn.objects[0]
     drawn.qtbot.mouseClick(timing.loops.rows[1], LEFT)
-    assert iou(drawn.mask(), TRUTH) > 0.99 and timing.loop == "gemplp" and drawn.canvas.masks is not before
+    assert iou(drawn.mask(), TRUTH) > 0.99 and timing.loop == "gemplp" and drawn.objects[0] is not before

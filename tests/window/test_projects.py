@@ -10,12 +10,16 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from PIL import Image
 from PySide6.QtCore import Qt
 
+from minsum import Stroke
 from minsum_app import dialogs
+from minsum_app.cli import main
 from minsum_app.picture import Picture
+from minsum_app.project.recent import recent_files
+from minsum_app.sheets.document import Sheet
 from minsum_app.shell import Shell
-from minsum_app.workspaces.segment.document import Sheet, Stroke
 from minsum_app.workspaces.text.document import Ruling
 from minsum_assets import passages
 
@@ -24,14 +28,23 @@ CONTROL = Qt.KeyboardModifier.ControlModifier
 
 def work(shell):
     segment, match, text, rank, _ = (each.state for each in shell.workspaces)
-    sheets = [(each.picture.name, each.shapes, each.strokes, each.picture.pixels.tobytes()) for each in segment.sheets]
-    return sheets, segment.settings, match.template.points.tolist(), match.scene.points.tolist(), text, rank
+    sheets = [(each.picture.name, each.scene, each.picture.pixels.tobytes()) for each in segment.sheets]
+    return (
+        sheets,
+        segment.settings,
+        segment.classes,
+        match.template.points.tolist(),
+        match.scene.points.tolist(),
+        text,
+        rank,
+    )
 
 
 def test_every_workspace_comes_back_after_its_folder_moves(drawn, tmp_path, monkeypatch):
     shell, (segment, match, text, rank, _) = drawn.shell, drawn.shell.workspaces
-    segment.edit(replace(segment.state, strokes=(Stroke(None, ((90.0, 70.0),), 3.0),)))
-    pasted = Sheet(Picture.of_pixels("Pasted", np.eye(40, dtype=np.uint16)), segment.state.shapes)
+    segment.edit(segment.state.with_objects(drawn.objects[0].edited(strokes=(Stroke(((90.0, 70.0),), 3.0, False),))))
+    drawn.result()
+    pasted = Sheet(Picture.of_pixels("Pasted", np.eye(40, dtype=np.uint16)), segment.state.scene)
     segment.edit(replace(segment.state, others=(pasted,)))
     match.edit(match.state.with_point("scene", 0, (1.5, 2.5)))
     text.edit(replace(text.state, text='teh "Infinity" 😀', added_noise=0.0, rulings=(Ruling(0, 3, "teh"),)))
@@ -54,9 +67,72 @@ def test_a_project_of_the_first_version_opens(shell, tmp_path):
         archive.write(Path(__file__).with_name("project_version_1.json"), "header.json")
     shell.open(tmp_path / "p.minsum")
     segment, match, text, rank, lab = (each.state for each in shell.workspaces)
-    assert (segment.shapes[0].name, segment.shapes[0].convex_strength, segment.strokes[0].radius) == ("cell", np.inf, 3)
+    (cell,) = segment.scene.objects
+    assert (cell.name, cell.area, cell.convex_strength, cell.extras) == ("cell", 700, np.inf, '{"group_id": 4}')
+    assert (
+        cell.strokes == (Stroke(((20, 20),), 3),)
+        and cell.polygons[0].pinned == {1}
+        and list(segment.classes) == ["cell"]
+    )
     assert match.scene.points.shape == (3, 2) and match.options.mirror and text.rulings == (Ruling(0, 3, "teh"),)
     assert rank.preferences == (("b", "a"),) and lab.experiment == "snake" and shell.workspace.title == "Rank"
+
+
+def test_the_first_versions_shared_strokes_and_settings_go_to_its_objects(shell, qtbot, picture_file, tmp_path):
+    def triangle(x, y):
+        return {"points": [[x, y], [x + 9, y], [x, y + 9]]}
+
+    picture = {"name": picture_file.name, "height": 150, "width": 180, "path": picture_file.name}
+    strokes = [{"owner": owner, "points": [[x, 5]], "radius": 1} for owner, x in ((None, 4), (1, 166))]
+    other = {"picture": picture | {"path": "b.png"}, "shapes": [triangle(1, 1) | {"name": "b", "snapped": False}]}
+    segment = {"picture": picture, "shapes": [triangle(2, 2), triangle(164, 2)], "strokes": strokes}
+    segment |= {"settings": {"window": 9}, "others": [other], "draft": [[1, 2]]}
+    header = {"format": "MinSum project", "version": 1, "workspace": "segment", "documents": {"segment": segment}}
+    with zipfile.ZipFile(tmp_path / "p.minsum", "w") as archive:
+        archive.writestr("header.json", json.dumps(header))
+    shell.open(tmp_path / "p.minsum")
+    qtbot.waitUntil(lambda: shell.workspace.solved)
+    document = shell.workspace.state
+    assert [[stroke.inside for stroke in each.strokes] for each in document.scene.objects] == [[False], [True]]
+    assert all(each.mask and each.settings.window == 9 for each in document.scene.objects)
+    assert not document.others[0].scene[1].snapped and document.draft == ((1, 2),) and not shell.project.unsaved
+
+
+def test_a_project_holds_its_masks_and_exports_without_its_image(tmp_path, capsys):
+    with zipfile.ZipFile(tmp_path / "p.minsum", "w") as archive:
+        archive.write(Path(__file__).with_name("project_version_2.json"), "header.json")
+    command = ["export", str(tmp_path / "p.minsum"), "--out", str(tmp_path / "out"), "--format"]
+    assert main([*command, "labels"]) == main([*command, "coco"]) == 0
+    labels = np.array(Image.open(tmp_path / "out/a-labels.png"))
+    assert np.array_equal(labels[19:22, 18:21], np.tri(3)) and np.bincount(labels.ravel())[1:].tolist() == [6, 0, 8]
+    assert main([*command, "coco"]) == 1 and "--overwrite" in capsys.readouterr().err
+
+
+def test_what_another_window_saved_is_not_replaced_unasked(drawn, tmp_path, monkeypatch):
+    project, path = drawn.shell.project, tmp_path / "p.minsum"
+    project.save_to(path)
+    path.write_bytes(theirs := path.read_bytes() + b"theirs")
+    drawn.key(Qt.Key.Key_Delete)
+    monkeypatch.setattr(dialogs, "ask_to_save", lambda *_: tmp_path / "mine.minsum")
+    drawn.key(Qt.Key.Key_S, CONTROL)
+    drawn.answer("Save as…")
+    assert path.read_bytes() == theirs and project.path == tmp_path / "mine.minsum" and not project.unsaved
+    assert recent_files(projects=True) == [tmp_path / "mine.minsum", path]
+
+
+def test_a_file_that_another_workspace_needs_may_be_gone(drawn, picture_file, tmp_path):
+    shell, (_, match, text, _, lab) = drawn.shell, drawn.shell.workspaces
+    (scene := tmp_path / "scene.png").write_bytes(picture_file.read_bytes())
+    match.edit(replace(match.state, scene=replace(match.state.scene, picture=Picture.of_file(scene), path=scene)))
+    text.edit(replace(text.state, text="mine", options=replace(text.state.options, model=tmp_path / "gone.npz")))
+    lab.edit(replace(lab.state, matrices="files", files=(tmp_path / "gone.npy",)))
+    drawn.result()
+    before = work(shell)
+    shell.project.save_to(tmp_path / "p.minsum")
+    shell.project.start_afresh()
+    scene.unlink()
+    shell.open(tmp_path / "p.minsum")
+    assert work(shell) == before and match.state.scene.picture.path == scene
 
 
 def test_an_image_that_is_gone_is_asked_for(drawn, picture_file, tmp_path, monkeypatch):
@@ -84,12 +160,13 @@ def test_unsaved_work_is_asked_about(drawn):
 @pytest.mark.parametrize(
     ("damage", "message"),
     [
-        (lambda header: header | {"version": 2}, "newer"),
+        (lambda header: header | {"version": 3}, "newer"),
         (lambda header: header | {"documents": {"rank": {"name": 1}}}, "damaged"),
         (lambda header: json.loads(json.dumps(header).replace('"en"', '"xx"')), "damaged"),
     ],
 )
 def test_a_bad_project_changes_nothing(drawn, tmp_path, damage, message):
+    drawn.result()
     path, before = tmp_path / "p.minsum", work(drawn.shell)
     drawn.shell.project.save_to(path)
     with zipfile.ZipFile(path) as archive:

@@ -17,11 +17,11 @@ TRUTH = ellipse((150, 180), (90, 75), (60, 45))
 
 
 def points(user):
-    return np.array(user.workspace.state.shapes[0].points)
+    return np.array(user.objects[0].polygons[0].points)
 
 
 def outline(user):
-    return user.result().outlines[0].snake.polygon
+    return user.snake().polygon
 
 
 def from_library(user, **options):
@@ -30,7 +30,7 @@ def from_library(user, **options):
 
 def test_it_opens_on_an_outlined_photo(qtbot, shell):
     qtbot.waitUntil(lambda: shell.workspace.solved)
-    assert shell.workspace.canvas.result.outlines[0].snake.mask.sum() > 10_000
+    assert shell.workspace.state.scene[1].mask.area > 10_000
     assert "Drag" in shell.workspace.hint.text()
 
 
@@ -66,6 +66,7 @@ def test_a_polygon_closes_on_its_first_point_or_a_double_click(user):
 
 
 def test_escape_cancels_a_draft_and_a_drag(drawn):
+    drawn.result()
     before = drawn.workspace.state
     drawn.click((5, 5), (20, 5))
     drawn.key(Key.Key_Escape)
@@ -84,7 +85,7 @@ def test_insert_nudge_pin_and_delete_a_vertex(drawn):
     assert points(drawn)[1].tolist() in outline(drawn).tolist()
     assert np.array_equal(outline(drawn), from_library(drawn, pinned=[1]))
     drawn.key(Key.Key_Delete)
-    assert len(points(drawn)) == 8 and not drawn.workspace.state.shapes[0].pinned
+    assert len(points(drawn)) == 8 and not drawn.objects[0].polygons[0].pinned
 
 
 def test_vertices_can_be_reached_by_keyboard(drawn):
@@ -105,6 +106,7 @@ def test_sliders_act_live_and_undo(drawn):
 
 
 def test_zoom_keeps_the_point_under_the_pointer_and_pan_edits_nothing(drawn):
+    drawn.result()
     canvas, before, at = drawn.canvas, drawn.workspace.state, QPointF(300, 200)
     under, zoom = canvas.to_world(at), canvas.zoom
     phase = Qt.ScrollPhase.NoScrollPhase
@@ -119,7 +121,7 @@ def test_zoom_keeps_the_point_under_the_pointer_and_pan_edits_nothing(drawn):
 
 def test_a_polygon_dragged_off_the_image_says_so_and_recovers(drawn):
     drawn.drag((90, 75), (90, 80), (400, 75))
-    assert drawn.result().outlines[0].snake is None
+    assert drawn.snake() is None
     assert "outside the image" in drawn.workspace.hint.text()
     drawn.undo()
     assert np.array_equal(outline(drawn), from_library(drawn))
@@ -138,7 +140,7 @@ def test_a_save_holds_the_document_it_was_asked_for_through_edits_and_closing(dr
     drawn.drag(ROUGH[0], (100, 70))
     expected = minsum.segment(drawn.workspace.state.picture.pixels, points(drawn)).mask
     drawn.export(tmp_path / "mask.png")
-    drawn.workspace.open_sample(image_samples()[2])
+    drawn.workspace.files.open_sample(image_samples()[2])
     drawn.shell.close_unasked()
     assert np.array_equal(np.array(Image.open(tmp_path / "mask.png")), 255 * expected)
 
@@ -166,6 +168,7 @@ def drop(shell, path):
 
 
 def test_a_dropped_image_opens_and_undo_brings_the_work_back(drawn, tmp_path):
+    drawn.result()
     before = drawn.workspace.state
     Image.new("L", (40, 30)).save(tmp_path / "ü.PNG")
     drop(drawn.shell, tmp_path / "ü.PNG")
@@ -175,6 +178,7 @@ def test_a_dropped_image_opens_and_undo_brings_the_work_back(drawn, tmp_path):
 
 
 def test_a_bad_file_is_reported_as_plain_text_and_loses_nothing(drawn, tmp_path):
+    drawn.result()
     before = drawn.workspace.state
     (tmp_path / "<b>x.png").write_text("not an image")
     drop(drawn.shell, tmp_path / "<b>x.png")
@@ -197,10 +201,10 @@ def test_a_pause_starts_the_race_and_a_gesture_stops_it(drawn):
 
 
 def test_choosing_a_method_makes_it_the_live_solver(drawn):
-    energy = drawn.result().outlines[0].snake.energy
+    energy = drawn.snake().energy
     drawn.qtbot.mouseClick(drawn.workspace.timing.products.rows[2], Button.LeftButton)
     assert drawn.result().request.choice == CHOICES[2]
-    assert drawn.result().outlines[0].snake.energy == energy
+    assert drawn.snake().energy == energy
 
 
 def test_both_themes_fit_1280_by_720(drawn):

@@ -3,6 +3,7 @@
 import json as json_format
 import shutil
 import sys
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -10,16 +11,17 @@ from typing import Any
 import minsum
 from minsum.formats.files import relative_path, replacing, write_json
 from minsum.formats.objects import labelme
-from minsum.formats.objects.keyholes import polygons
-from minsum.formats.objects.outlined import Outlined
+from minsum.formats.objects.outlined import Annotated
 from minsum.parallel import in_turn
+from minsum.segmentation.annotations import outlined, with_annotations
 from minsum_app.commands.progress import Progress
-from minsum_app.workspaces.segment.browsing import natural_order
+from minsum_app.commands.refiner import Refiner
+from minsum_app.sheets.browsing import natural_order
 
 _MOST_THREADS = 4
 
 
-def refine_annotations(folder: Path, out: Path, overwrite: bool, json: bool, **options: Any) -> int:
+def refine_annotations(folder: Path, out: Path, overwrite: bool, json: bool, refiner: Refiner) -> int:
     sources = sorted(
         (each for each in folder.iterdir() if each.suffix.lower() == ".json" and each.name[0] != "."), key=natural_order
     )
@@ -29,7 +31,7 @@ def refine_annotations(folder: Path, out: Path, overwrite: bool, json: bool, **o
         raise minsum.InputError(f"{out / taken[0]} is there already. Choose another folder, or add --overwrite.")
     out.mkdir(parents=True, exist_ok=True)
     failures = {}
-    jobs = in_turn((partial(_attempt, each, out / each.name, options) for each in sources), _MOST_THREADS)
+    jobs = in_turn((partial(_attempt, each, out / each.name, refiner) for each in sources), _MOST_THREADS)
     with Progress() as progress:
         for number, (source, error) in enumerate(zip(sources, jobs, strict=True), 1):
             progress(f"{number} of {len(sources)}: {source.name}")
@@ -46,31 +48,31 @@ def refine_annotations(folder: Path, out: Path, overwrite: bool, json: bool, **o
     return int(bool(failures))
 
 
-def _attempt(source: Path, target: Path, options: dict[str, Any]) -> str:
+def _attempt(source: Path, target: Path, refiner: Refiner) -> str:
     """What went wrong, if anything."""
     try:
         content = labelme.read_labelme(source)
         if content is None:
             raise minsum.InputError("It is not a labelme file.")
-        photo = minsum.Photo(labelme.pixels_of(source, content))
-        for shape in content["shapes"]:
-            if labelme.kind_of(shape) == "polygon" and labelme.rough(shape):
-                _refine(photo, shape, options)
-        _bring_image(source, target, content)
-        write_json(target, content)
+        refined = _refined(source, content, refiner)
+        _bring_image(source, target, refined)
+        if refined != content or not (target.exists() and target.samefile(source)):
+            write_json(target, refined)
     except (minsum.MinSumError, OSError) as error:
         return str(error)
     return ""
 
 
-def _refine(photo: minsum.Photo, shape: dict[str, Any], options: dict[str, Any]) -> None:
-    """Each by itself, since annotations may lie on top of each other. It stays one polygon: its largest part."""
-    patch = minsum.segment_objects(photo, [shape["points"]], **options).patches[0].cropped(photo.shape)
-    left, top = patch.origin.tolist()
-    if patch.mask.size:
-        shape["points"] = (
-            polygons(Outlined("", "", patch.mask, (left, top), patch.contours()))[0].astype(float).tolist()
-        )
+def _refined(source: Path, content: dict[str, Any], refiner: Refiner) -> dict[str, Any]:
+    """Rectangles and circles stay, since in a set of annotations they are meant as such."""
+    pixels = labelme.pixels_of(source, content)
+    photo = minsum.Photo(pixels)
+    found = labelme.imported(source, content, photo.shape).annotations
+    annotations = (replace(each, finished=True) if each.boxed else each for each in found)
+    scene, _ = refiner.solve(photo, with_annotations(minsum.Scene(), annotations, refine=True))
+    return labelme.with_objects(
+        content, Annotated(source.name, None, None, photo.shape, lambda: pixels, outlined(scene))
+    )
 
 
 def _bring_image(source: Path, target: Path, content: dict[str, Any]) -> None:

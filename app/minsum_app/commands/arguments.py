@@ -8,6 +8,7 @@ from minsum.formats.objects import FORMATS
 from minsum.inference import LOOPS
 from minsum.msp import METHODS
 from minsum.ranking import USUAL_STRENGTH
+from minsum.segmentation import CUT, MASK_SOLVERS
 from minsum.text import DECODERS, LANGUAGES, USUAL_NOISE
 from minsum_app.workspaces.lab import EXPERIMENTS, MATRICES
 
@@ -18,19 +19,20 @@ def parsers() -> dict[str, argparse.ArgumentParser]:
     )
     demo.add_argument("--out", type=Path, required=True, metavar="DIR", help="folder for the pictures")
     demo.add_argument("--seconds", type=float, default=5.0, help="time budget for each race (default: 5)")
-    others = _segment(), _match(), _denoise(), _train(), _rank(), _solve(), _bench()
+    others = _segment(), _export(), _match(), _denoise(), _train(), _rank(), _solve(), _bench()
     return {parser.prog.split()[1]: parser for parser in (demo, *others)}
 
 
 def _segment() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser("minsum segment", description="Turn rough polygons on an image into a mask.")
+    parser.epilog = "Shapes that MinSum exported, masks, and shapes marked locked or minsum_unsnapped stay as they are."
     add, hard = parser.add_argument, "(default: a hard rule)"
     add("image", type=Path, metavar="IMAGE", help="or a folder of labelme files, whose polygons are refined")
     add("--polygon", type=Path, metavar="FILE", action="append", help="CSV, labelme or ImageJ; may be repeated")
     add("--out", type=Path, required=True, metavar="PATH", help="the file to write, or for a folder a folder")
     add("--format", choices=FORMATS, help="default: by the suffix, mask, labelme, imagej or measurements")
     add("--page", type=int, default=1, help="of a stack, from 1")
-    add("--overwrite", action="store_true", help="replace annotation files, even the ones that were read")
+    add("--overwrite", action="store_true", help="replace labelme, COCO and ImageJ files that are there already")
     add(
         "--area", type=float, action="append", help="pixels, or under 1 a share of the polygon; once, or once an object"
     )
@@ -40,8 +42,19 @@ def _segment() -> argparse.ArgumentParser:
     add("--foreground", type=Path, metavar="MASK", action="append", help="white where the object is; once an object")
     add("--background", type=Path, metavar="MASK", help="white where no object is")
     add("--no-refine", action="store_true", help="fill the snake's outline, with no priors or strokes")
-    add("--loop", choices=LOOPS, default="trw", help="the outer loop (default: trw)")
+    add("--loop", choices=MASK_SOLVERS, default=CUT, help="the solver (default: an exact cut, or with priors trw)")
     add("--json", action="store_true", help="print the result's fields as JSON")
+    return parser
+
+
+def _export() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser("minsum export", description="Write the objects of a project, as they were saved.")
+    add = parser.add_argument
+    add("project", type=Path, metavar="PROJECT", help="a .minsum file")
+    add("--format", choices=FORMATS, required=True)
+    add("--out", type=Path, required=True, metavar="DIR", help="the folder for the files")
+    add("--overwrite", action="store_true", help="replace labelme, COCO and ImageJ files that are there already")
+    add("--json", action="store_true", help="print the files and the classes' ids as JSON")
     return parser
 
 

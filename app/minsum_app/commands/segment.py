@@ -1,9 +1,9 @@
 """`minsum segment`: from an image and rough polygons to masks, or through a folder of labelme annotations."""
 
 import json as json_format
+import sys
 import time
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
@@ -11,14 +11,17 @@ import minsum
 from minsum.arrays import Array
 from minsum.formats.files import require_separate
 from minsum.formats.images import read_image
-from minsum.formats.objects.exchange import read_polygons, require_suffix, write_objects
+from minsum.formats.objects import FORMATS
+from minsum.formats.objects.exchange import read_objects, require_suffix, write_objects
+from minsum.segmentation.annotations import with_annotations
 from minsum_app.commands.annotations import refine_annotations
+from minsum_app.commands.refiner import Refiner
 from minsum_app.picture import Picture
 from minsum_app.racing import duration
-from minsum_app.workspaces.segment.document import Document
-from minsum_app.workspaces.segment.exporting import annotated
-from minsum_app.workspaces.segment.groups import depths
-from minsum_app.workspaces.segment.refining import Masks, Piece
+from minsum_app.sheets.document import Sheet
+from minsum_app.sheets.exporting import Exporter
+
+_MOST_LISTED = 20
 
 
 def run(
@@ -33,57 +36,68 @@ def run(
     background: Path | None,
     no_refine: bool,
     json: bool,
-    **options: Any,
+    convex: bool,
+    area_strength: float,
+    convex_strength: float,
+    loop: str,
 ) -> int:
-    options["refine"] = not no_refine
+    refiner = Refiner(area or [], convex, not no_refine, area_strength, convex_strength, loop)
     if image.is_dir():
         if polygon or foreground or background or format not in (None, "labelme") or len(area or ()) > 1:
             raise minsum.InputError(
                 "A folder's labelme files are refined into labelme files, with no other polygons or strokes."
             )
-        return refine_annotations(image, out, overwrite, json, areas=area, **options)
+        return refine_annotations(image, out, overwrite, json, refiner)
     if not polygon:
         raise minsum.InputError("Give --polygon with an image, or a folder of labelme files in its place.")
     kind = format or {".json": "labelme", ".zip": "imagej", ".csv": "measurements"}.get(out.suffix.lower(), "mask")
     require_suffix(kind, out)
     require_separate(out, image, *(() if overwrite else polygon), *(foreground or ()), background)
+    if out.exists() and FORMATS[kind].annotations and not overwrite:
+        raise minsum.InputError(f"{out} is there already. Choose another name, or add --overwrite.")
+
     picture = Picture.of_file(image, page - 1)
-    found = (each for path in polygon for each in read_polygons(path, picture.shape))
-    document = Document(picture).with_polygons(
-        each for each in found if picture.pages == 1 or each.page in (None, page - 1)
-    )
-    shapes, start = document.shapes, time.perf_counter()
-    if not shapes or len(area or shapes) not in (1, len(shapes)) or len(foreground or shapes) != len(shapes):
-        raise minsum.InputError(
-            f"This page has {len(shapes)} polygons. It needs some, and --area and --foreground for each."
+    scene = _read_scene(polygon, picture)
+    count = len(scene.objects)
+    if not count or len(area or ()) not in (0, 1, count) or len(foreground or ()) not in (0, count):
+        raise minsum.InputError(f"This page has {count} objects. It needs some, and --area and --foreground for each.")
+    start = time.perf_counter()
+    foregrounds = [_strokes(path) for path in foreground] if foreground else None
+    solved, answers = refiner.solve(picture.photo, scene, foregrounds, _strokes(background) if background else None)
+    seconds = time.perf_counter() - start
+    annotated = Exporter({}).annotated(Sheet(picture, solved))
+    write_objects(kind, out, [annotated])
+
+    if kept := sum(each.verbatim for each in solved.objects):
+        print(
+            f"minsum: {kept} of {count} objects are finished, locked or unsnapped, and stay as they are.",
+            file=sys.stderr,
         )
-    pieces, results, levels = dict[int, Piece](), [], depths(shapes)
-    for level in set(levels):  # An object that lies in another does not compete with it.
-        members = [number for number, each in enumerate(levels) if each == level]
-        result = minsum.segment_objects(
-            picture.photo,
-            [shapes[number].points for number in members],
-            area and [area[number % len(area)] for number in members],
-            foregrounds=foreground and [_strokes(foreground[number]) for number in members],
-            background=background and _strokes(background),
-            **options,
-        )
-        results.append(result)
-        pieces |= {
-            number: Piece.of(patch.cropped(picture.shape))
-            for number, patch in zip(members, result.patches, strict=True)
-        }
-    seconds, ordered = time.perf_counter() - start, tuple(pieces[number] for number in range(len(shapes)))
-    write_objects(kind, out, [annotated(Masks(document, ordered))])
-    energy, bound, rounds = (sum(getattr(each, name) for each in results) for name in ("energy", "bound", "rounds"))
-    areas = [piece.measures.area for piece in ordered]
+    energy = sum(each.energy for each in answers)
+    bound = sum(each.bound for each in answers)
+    areas = [each.mask.area for each in annotated.objects]
     if json:
         fields = {"mask": str(out), "areas": areas, "energy": energy, "bound": bound}
+        rounds = max((each.rounds for each in answers), default=0)
         print(json_format.dumps(fields | {"rounds": rounds, "seconds": seconds}))
     else:
-        sizes = ", ".join(f"{each:,}" for each in areas)
+        sizes = (
+            ", ".join(f"{each:,}" for each in areas) if count <= _MOST_LISTED else f"{count:,} objects, {sum(areas):,}"
+        )
         print(f"Wrote {out}: {sizes} pixels; energy {energy:.1f}, bound {bound:.1f}; {duration(seconds)}")
     return 0
+
+
+def _read_scene(files: list[Path], picture: Picture) -> minsum.Scene:
+    annotations = []
+    for path in files:
+        imported = read_objects(path, picture.shape)
+        if imported.note:
+            print(f"minsum: {path.name}: {imported.note}", file=sys.stderr)
+        annotations += [
+            each for each in imported.annotations if picture.pages == 1 or each.page in (None, picture.page)
+        ]
+    return with_annotations(minsum.Scene(), annotations, refine=True)
 
 
 def _strokes(path: Path) -> Array:

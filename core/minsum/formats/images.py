@@ -88,10 +88,10 @@ def read_image(path: str | Path, backdrop: str = "white", page: int = 0) -> Arra
             return _upright(_laid_on(imagecodecs.png_decode(path.read_bytes()), backdrop), _orientation(image))
 
 
-def decode_image(data: bytes, name: str) -> Array:
+def decode_image(data: bytes, name: str, backdrop: str = "white") -> Array:
     with _decoding(name), Image.open(io.BytesIO(data), formats=_FORMATS) as image:
         require_image_size(*image.size)
-        return _shallow(image, "white")
+        return _shallow(image, backdrop)
 
 
 def _shallow(image: Image.Image, backdrop: str) -> Array:

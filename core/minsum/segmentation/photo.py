@@ -8,15 +8,17 @@ from numpy.typing import ArrayLike
 from minsum.arrays import Array, as_numbers, kernel_form, require_image_size
 from minsum.cancel import Cancel
 from minsum.errors import InputError
+from minsum.geometry.boxes import Box
+from minsum.geometry.raster import signed_distances
 from minsum.jit import kernel
 from minsum.parallel import run
-from minsum.segmentation.geometry import signed_distances
+from minsum.segmentation.values import tamed
 from minsum.tickets import tasks
 
-_LATTICE_SIDES = 340, 450  # Hands are precise to a share of what is in view, which is about this many steps across.
-_VIEW_PER_OBJECT = 3  # People zoom in until an object fills a third of the view.
 _CHROMA = 2.0  # Shading changes brightness within an object, so hue counts for more.
 _FILTER_REACH = 2
+_SPARSE_FROM = 12  # A rim this wide needs only some of its points sampled.
+_SAME_OBJECT = 0.7  # A region that is this much like the last one has only moved.
 _SPARE = 40  # Lattice steps kept round a region that has moved, so that a drag seldom leaves it.
 
 
@@ -57,7 +59,7 @@ class Region:
 
     def contrast(self, distances: Array, reach: float) -> float:
         """The mean squared gradient near an outline."""
-        sample = np.s_[::3, ::3]
+        sample = np.s_[::3, ::3] if reach > _SPARSE_FROM else np.s_[:, :]
         squares = (self.gradients[0][sample] + self.gradients[2][sample])[abs(distances[sample]) < reach]
         return float(squares.sum()) / max(len(squares), 1) + 1e-12
 
@@ -66,7 +68,8 @@ class Photo:
     """Pass one in place of an array to outline the same image many times without preparing it again.
 
     Takes (height, width) grey or (height, width, channels) with 1 to 4 channels, of which a 2nd or
-    4th is alpha and ignored. Values may have any range. The array must not change afterwards.
+    4th is alpha and ignored. Values may have any range, with hot pixels and no-data values among them. The array
+    must not change afterwards.
     """
 
     def __init__(self, image: ArrayLike) -> None:
@@ -78,17 +81,8 @@ class Photo:
                 f"at least 2 pixels each way, not {np.shape(image)}."
             )
         require_image_size(pixels.shape[1], pixels.shape[0])
-        pixels = pixels[..., : 3 if pixels.shape[2] >= 3 else 1]
-        low, high = float(pixels.min()), float(pixels.max())
-        if not np.isfinite(high - low):
-            raise InputError("The image holds NaN or infinite values. Replace them first.")
-        if pixels.dtype != np.uint8 and (unit := _unit_of_bytes(pixels, low, high)):
-            pixels, low, high = np.rint(pixels / unit).astype(np.uint8), round(low / unit), round(high / unit)
-        elif pixels.dtype != np.uint8:
-            pixels = np.divide(pixels - np.float64(low), high - low or 1, out=np.empty(pixels.shape, np.float32))
-            low, high = 0.0, 1.0
+        pixels, self._span = tamed(pixels[..., : 3 if pixels.shape[2] >= 3 else 1])
         self._pixels = kernel_form(pixels, pixels.dtype)
-        self._range = float(low), float(high - low or 1)
         self._kept: Region | None = None
 
     @staticmethod
@@ -99,24 +93,16 @@ class Photo:
     def shape(self) -> tuple[int, int]:
         return self._pixels.shape[0], self._pixels.shape[1]
 
-    def step_for(self, polygon: Array) -> int:
-        """Pixels to a lattice step for this object."""
-        view = min(max(self.shape), _VIEW_PER_OBJECT * float(np.ptp(polygon, axis=0).max()))
-        side = min(max(view / 4, _LATTICE_SIDES[0]), _LATTICE_SIDES[1])
-        return 1 if view < 2 * side else round(view / side)
-
     def region(self, polygon: Array, margin: int, step: int, cancel: Cancel | None = None) -> Region:
         """The polygon's box and `margin` steps round it. Its values do not depend on earlier calls."""
         low = np.floor(polygon.min(axis=0) / step).astype(np.int64) - margin
         high = np.ceil(polygon.max(axis=0) / step).astype(np.int64) + margin + 1
         kept = self._kept
-        if (
-            kept is None
-            or kept.step != step
-            or (low < kept.origin).any()
-            or (high > kept.origin + kept.shape[::-1]).any()
-        ):
-            spare = 0 if kept is None else _SPARE
+        wanted = Box(*low.tolist(), *high.tolist())
+        shared = wanted & Box.of_shape(kept.shape, kept.origin) if kept and kept.step == step else None
+        if kept is None or shared != wanted:
+            moved = shared is not None and shared.area > _SAME_OBJECT * wanted.area
+            spare = min(_SPARE, 2 * margin) if moved else 0
             kept = self._kept = self._measure(low - spare, high + spare, step, cancel)
         (left, top), (right, bottom) = low - kept.origin, high - kept.origin
         box = np.s_[:, top:bottom, left:right]
@@ -125,7 +111,7 @@ class Photo:
     def colours_at(self, xs: Array, ys: Array) -> Array:
         """[channel, pixel], at full resolution and in the same terms as a Region's."""
         colours = np.empty((3, 1, len(xs)), np.float32)
-        run(_blend, self._pixels[ys, xs][None], *self._range, 0, 0, 1, colours, seconds=0, cancel=None)
+        run(_blend, self._pixels[ys, xs][None], self._span, 0, 0, 1, colours, seconds=0, cancel=None)
         return colours[:, 0]
 
     def edge_map(self, step: int = 1) -> Array:
@@ -142,26 +128,15 @@ class Photo:
         gradients = np.empty_like(colours)
         place = *(low - _FILTER_REACH), step
         seconds = 1e-9 * colours.size
-        run(_blend, self._pixels, *self._range, *place, colours, seconds=seconds * step**2, cancel=cancel)
+        run(_blend, self._pixels, self._span, *place, colours, seconds=seconds * step**2, cancel=cancel)
         run(_differentiate, colours, gradients, seconds=seconds, cancel=cancel)
         inner = np.s_[:, _FILTER_REACH:-_FILTER_REACH, _FILTER_REACH:-_FILTER_REACH]
         last = (np.array(self.shape[::-1]) - 1) // step
         return Region(step, low, last - low, colours[inner], gradients[inner])
 
 
-def _unit_of_bytes(pixels: Array, low: float, high: float) -> np.float32 | None:
-    """If the values are 8-bit ones in a wider type, what one level is. Rounding would else change the odd pixel."""
-    for unit in np.array([1, 257, 256, 1 / 255], np.float32):
-        rows = (row / unit for row in pixels)
-        if low >= 0 and high < 255.5 * unit and all((abs(row - np.rint(row)) < 1e-4).all() for row in rows):
-            return np.float32(unit)
-    return None
-
-
 @kernel
-def _blend(
-    ticket: Array, pixels: Array, darkest: float, span: float, left: int, top: int, step: int, colours: Array
-) -> int:
+def _blend(ticket: Array, pixels: Array, span: float, left: int, top: int, step: int, colours: Array) -> int:
     """Average each block of pixels into opponent colours. Past the image, its border repeats."""
     height, width, channels = pixels.shape
     last_column, last_row, green, blue = ((width - 1) // step, (height - 1) // step, channels // 3, channels - 1)
@@ -184,7 +159,7 @@ def _blend(
             for at in range((column - first) * channels, (column - first + columns) * channels, channels):
                 r, g, b = r + sums[at], g + sums[at + green], b + sums[at + blue]
             scale = 1 / (span * rows * columns)
-            colours[0, y, x] = (0.3 * r + 0.55 * g + 0.15 * b) * scale - darkest / span
+            colours[0, y, x] = (0.3 * r + 0.55 * g + 0.15 * b) * scale
             colours[1, y, x] = _CHROMA * 0.7 * (r - g) * scale
             colours[2, y, x] = _CHROMA * 0.4 * (r + g - b - b) * scale
     return 0

@@ -28,6 +28,9 @@ class Priors:
         if not (self.area_strength >= 0 and self.convexity >= 0):
             raise InputError("The strength of a prior must be from 0 to +inf.")
 
+    def __bool__(self) -> bool:
+        return self.sized or self.convexity > 0
+
     @property
     def sized(self) -> bool:
         return self.area is not None and self.area_strength > 0

@@ -17,8 +17,9 @@ from minsum.msp import EXPLANATIONS
 from minsum_app import theme
 from minsum_app.dialogs import ask_to_save
 from minsum_app.racing import duration
+from minsum_app.value_slider import ValueSlider
 from minsum_app.warm_up import EVERYTHING, Kernels
-from minsum_app.widgets import ValueSlider, action, label, menu, row, rule
+from minsum_app.widgets import action, label, menu, row, rule
 from minsum_app.workspace import Work, Workspace
 from minsum_app.workspaces.lab import EXPERIMENTS, MATRICES, drawing
 from minsum_app.workspaces.lab.displays import Display, Stepper

@@ -36,9 +36,7 @@ class PointsCanvas(PictureCanvas):
         points, picture = self._sheet.points, self._sheet.picture
         box = to_polygon(points).boundingRect() if len(points) > 1 else QRectF(0, 0, 0, 0)
         spare = (0.3 if self.editor.side == "template" else 0.01) * max(box.width(), box.height()) or 100
-        whole = (
-            box | QRectF(0, 0, *picture.pixels.shape[1::-1]) if picture else box.adjusted(-spare, -spare, spare, spare)
-        )
+        whole = box | QRectF(0, 0, *picture.shape[::-1]) if picture else box.adjusted(-spare, -spare, spare, spare)
         self.show_picture(picture, whole)
 
     def show_document(self, document: Document) -> None:

@@ -5,7 +5,8 @@ from functools import partial
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QCheckBox, QComboBox, QPushButton, QWidget
 
-from minsum_app.widgets import ValueSlider, column, label, row, rule
+from minsum_app.value_slider import ValueSlider
+from minsum_app.widgets import column, label, row, rule
 from minsum_app.workspaces.match.document import SCALE_RANGES, Options, Recipe
 
 _MODELS = {"default": "Default", "ring": "Ring (paper)"}

@@ -14,8 +14,9 @@ from minsum.formats.files import require_separate
 from minsum.formats.rankings import SUFFIXES, write_preferences, write_ranking
 from minsum_app.dialogs import ask_to_open, ask_to_save
 from minsum_app.racing import Report, duration
+from minsum_app.value_slider import ValueSlider
 from minsum_app.warm_up import Kernels
-from minsum_app.widgets import ValueSlider, action, button, label, menu, row
+from minsum_app.widgets import action, button, label, menu, row
 from minsum_app.workspace import Work, Workspace
 from minsum_app.workspaces.rank import solving
 from minsum_app.workspaces.rank.controls import ItemForm, Preferences

@@ -1,45 +1,122 @@
 """The Segment workspace's menus and toolbar."""
 
-from dataclasses import replace
+from collections.abc import Callable, Sequence
 from functools import partial
-from typing import TYPE_CHECKING
 
-from PySide6.QtCore import QMimeData, QPoint, Qt
-from PySide6.QtGui import QAction, QActionGroup, QColor, QGuiApplication, QKeySequence
-from PySide6.QtWidgets import QColorDialog, QMenu
+from PySide6.QtCore import QMimeData, QObject, QPoint, Qt, Signal
+from PySide6.QtGui import QAction, QActionGroup, QGuiApplication, QKeySequence
+from PySide6.QtWidgets import QMenu
 
 from minsum.formats.objects import FORMATS
-from minsum_app.widgets import action, menu
+from minsum_app.project.recent import recent_menu
+from minsum_app.sheets.document import Document
+from minsum_app.widgets import Keys, action, menu
+from minsum_app.workspace import Workspace
+from minsum_app.workspaces.segment.canvas import SegmentCanvas
+from minsum_app.workspaces.segment.class_list import ClassList
 from minsum_app.workspaces.segment.editor import Tool
+from minsum_app.workspaces.segment.files import Files
+from minsum_app.workspaces.segment.object_edits import OBJECTS_TYPE, ObjectEdits
+from minsum_app.workspaces.segment.object_list import ObjectList
 from minsum_assets import image_samples
 
-if TYPE_CHECKING:
-    from minsum_app.workspaces.segment.view import SegmentWorkspace
-
+_Standard = QKeySequence.StandardKey
 _TOOLS: dict[Tool, tuple[str, str, list[str]]] = {
     "polygon": ("Edit pol&ygons", "vector-polygon", ["Ctrl+J", "V"]),
-    "new": ("Draw a ne&w polygon, even over another", "shape-polygon-plus", ["Ctrl+N"]),
+    "new": ("Draw ne&w objects, even over others", "shape-polygon-plus", ["Ctrl+N", "N"]),
     "object": ("&Brush the object", "brush", ["B"]),
     "background": ("Brush the back&ground", "eraser", ["E"]),
 }
 
 
-class Actions:
-    def __init__(self, workspace: "SegmentWorkspace") -> None:
+class Actions(QObject):
+    comparing = Signal()
+
+    def __init__(
+        self,
+        workspace: Workspace[Document],
+        canvas: SegmentCanvas,
+        files: Files,
+        edits: ObjectEdits,
+        objects: ObjectList,
+    ) -> None:
+        super().__init__(workspace)
         self._workspace = workspace
-        make, standard = partial(action, workspace), QKeySequence.StandardKey
-        editor, canvas = workspace.editor, workspace.canvas
-        files = workspace.files
-        opening = [
-            make("Open an &image…", files.choose, keys=[standard.Open]),
-            make("Open a &folder…", files.choose_folder, keys=["Ctrl+U"]),
-            make("Import po&lygons…", partial(files.choose, True), keys=["Ctrl+I"], tip="From CSV, labelme or ImageJ"),
-            make("Past&e an image", self._paste, keys=[standard.Paste]),
-        ]
-        opening.append(menu(workspace, "Images in this pro&ject", "", []))
-        if isinstance(listing := opening[-1].menu(), QMenu):
+        self._canvas = canvas
+        self._editor = canvas.editor
+        self._files = files
+        self._edits = edits
+        self.class_list = ClassList(workspace)
+        opening, samples, file_menu = self._file_actions()
+        edit_menu = self._edit_actions()
+        object_menu = self._object_actions(objects)
+        view_menu = self._view_actions()
+
+        workspace.add_tools(menu(workspace, "&Open", "folder-open-outline", opening), samples)
+        workspace.add_tools(*self.stepping, text=False)
+        workspace.add_tools(workspace.undo, workspace.redo, text=False)
+        workspace.add_tools(*self.tools.values(), self.delete, text=False)
+        workspace.add_tools(self.fit, self.compare, text=False)
+        workspace.add_main_tool(self.export)
+        self.object_menu = menu(workspace, "&Objects", "", object_menu)
+        workspace.menus = {"&File": file_menu, "&Edit": [*edit_menu, self.object_menu], "&View": view_menu}
+        workspace.addActions(object_menu)
+        objects.addActions(object_menu)
+        objects.setContextMenuPolicy(Qt.ContextMenuPolicy.ActionsContextMenu)
+        self._at_pointer = [self.pin, self.delete_vertex, *object_menu]
+        for travel in (workspace.undo, workspace.redo):
+            travel.triggered.connect(self._editor.abandon_drag)
+        canvas.menu_wanted.connect(self._show_menu)
+
+    def update(self) -> None:
+        document, selection = self._workspace.state, self._editor.selection
+        selected, active = selection.objects, selection.active
+        exportable = bool(document.scene.objects or document.is_work)
+        self.export.setEnabled(bool(exportable or document.others or document.picture.path))
+        states = (
+            (self._exports, exportable),
+            (self.stepping, document.picture.path),
+            (self._paging, document.picture.pages > 1),
+            ([self.pin], selection.vertex),
+            ([self.delete_vertex], selection.vertex or document.draft),
+            ([*self._on_objects, self.compare], active),
+            (self._on_several, len(selected) > 1),
+            ([self.clear], any(each.strokes for each in selected)),
+            ([self.tools["object"], self.tools["background"]], active and active.takes_strokes and not active.locked),
+        )
+        for actions, enabled in states:
+            for each in actions:
+                each.setEnabled(bool(enabled))
+        self.tools[self._editor.tool].setChecked(True)
+
+    def use_tool(self, tool: Tool) -> None:
+        self._editor.abandon_drag()
+        self._editor.tool = tool
+        self._canvas.hovered = None
+        self._canvas.show_pointing()
+
+    def _make(
+        self, text: str, run: Callable[[], object], icon: str = "", keys: Sequence[Keys] = (), tip: str = ""
+    ) -> QAction:
+        def reported() -> None:
+            with self._workspace.reporting():
+                run()
+
+        return action(self._workspace, text, reported, icon, keys, tip)
+
+    def _file_actions(self) -> tuple[list[QAction], QAction, list[QAction]]:
+        workspace, files, make = self._workspace, self._files, self._make
+        images = menu(workspace, "Images in this pro&ject", "", [])
+        if isinstance(listing := images.menu(), QMenu):
             listing.aboutToShow.connect(partial(files.list_images, listing))
-        examples = [make(each.name, partial(workspace.open_sample, each), tip=each.credit) for each in image_samples()]
+        opening = [
+            make("Open an &image…", files.choose, keys=[_Standard.Open]),
+            make("Open a &folder…", files.choose_folder, keys=["Ctrl+U"]),
+            make("Import ob&jects…", partial(files.choose, True), keys=["Ctrl+I"], tip="From labelme, ImageJ or CSV"),
+            make("Past&e an image or objects", self._paste, keys=[_Standard.Paste]),
+            images,
+        ]
+        examples = [make(each.name, partial(files.open_sample, each), tip=each.credit) for each in image_samples()]
         samples = menu(workspace, "S&amples", "image-multiple-outline", examples)
         self.locate = make("Locate the missing image…", files.locate)
         self.stepping = [
@@ -47,110 +124,107 @@ class Actions:
             make("Next image", partial(files.step, 1), "chevron-right", ["D", "Ctrl+Shift+D"]),
         ]
         self._paging = [
-            make(text, lambda way=way: files.turn_to(workspace.state.picture.page + way), keys=[key])  # type: ignore[misc]
-            for text, way, key in (("Previous page", -1, "PgUp"), ("Next page", 1, "PgDown"))
+            make("Previous page", partial(files.turn_by, -1), keys=["PgUp"]),
+            make("Next page", partial(files.turn_by, 1), keys=["PgDown"]),
         ]
         self._exports, everything = (
-            [make(f"{each.title}…", partial(self._export, kind, all_images)) for kind, each in FORMATS.items()]
+            [make(f"{each.title}…", partial(files.choose_export, kind, all_images)) for kind, each in FORMATS.items()]
             for all_images in (False, True)
         )
         self._exports[0].setShortcut("Ctrl+Shift+E")
-        self.export = menu(
-            workspace, "E&xport", "", [*self._exports, menu(workspace, "Every image with objects", "", everything)]
+        every_image = menu(workspace, "Every image with objects", "", everything)
+        self.export = menu(workspace, "E&xport", "", [*self._exports, every_image])
+        projects = recent_menu(workspace, workspace.open_wanted.emit, projects=True)
+        return (
+            [*opening, projects],
+            samples,
+            [*opening, samples, *self.stepping, *self._paging, self.locate, self.export],
         )
 
+    def _edit_actions(self) -> list[QAction]:
+        workspace, editor, make = self._workspace, self._editor, self._make
         self.tools: dict[Tool, QAction] = {}
         group = QActionGroup(workspace)
         for tool, (text, icon, keys) in _TOOLS.items():
-            self.tools[tool] = group.addAction(make(text, partial(workspace.use_tool, tool), icon, keys))
+            self.tools[tool] = group.addAction(make(text, partial(self.use_tool, tool), icon, keys))
             self.tools[tool].setCheckable(True)
-        sizing = [
-            make("&Larger brush", partial(self._scale_brush, 1.4), keys=["]"]),
-            make("S&maller brush", partial(self._scale_brush, 1 / 1.4), keys=["["]),
-        ]
-        self.clear = make("&Clear strokes", lambda: workspace.edit(replace(workspace.state, strokes=())))
         self.pin = make("&Pin or unpin vertex", editor.toggle_pin, "pin-outline", ["P"])
         self.delete_vertex = make("&Delete vertex", editor.delete_vertex, "minus-circle-outline", ["Backspace"])
-        self._on_object = [
-            make("Delete the &object, or its selected vertex", editor.delete, "delete-outline", ["Del"]),
-            make("Rena&me the object", workspace.controls.objects.rename, keys=["Ctrl+E"]),
-            make("Change its colo&ur…", self._choose_colour),
-            make("Dupl&icate it", editor.duplicate, keys=["Ctrl+D"]),
-        ]
-        self._editing = [self.pin, self.delete_vertex, *self._on_object, self.clear]
-        workspace.controls.objects.addActions(self._on_object)
-        workspace.controls.objects.setContextMenuPolicy(Qt.ContextMenuPolicy.ActionsContextMenu)
-        stepping = [
+        return [
+            workspace.undo,
+            workspace.redo,
+            *self.tools.values(),
+            make("&Larger brush", partial(self._scale_brush, 1.4), keys=["]"]),
+            make("S&maller brush", partial(self._scale_brush, 1 / 1.4), keys=["["]),
+            self.pin,
+            self.delete_vertex,
             make("&Next vertex", partial(self._step_selection, 1), keys=["."]),
             make("Pre&vious vertex", partial(self._step_selection, -1), keys=[","]),
         ]
-        self.compare = make("&Compare priors", workspace.show_comparison, "view-grid-outline", ["C"])
+
+    def _object_actions(self, objects: ObjectList) -> list[QAction]:
+        edits, make = self._edits, self._make
+        self.delete = make("&Delete the object, or its selected vertex", self._editor.delete, "delete-outline", ["Del"])
+        self.clear = make("Clear &strokes", edits.clear_strokes)
+        self._on_several = [
+            make(
+                "Solve &together",
+                edits.refine,
+                keys=["T"],
+                tip="Solve the selected objects afresh, sharing out their borders",
+            ),
+            make("&Merge", edits.merge, keys=["M"]),
+        ]
+        self._on_objects = [
+            make("Re&name", objects.rename, keys=["Ctrl+E"]),
+            make("Change colo&ur…", edits.choose_colour),
+            make("&Refine", edits.refine, keys=["R"], tip="Solve the selected objects afresh from their outlines"),
+            make("Bring to &front", partial(edits.restack, True), keys=["Ctrl+]"]),
+            make("Send to &back", partial(edits.restack, False), keys=["Ctrl+["]),
+            make("&Hide or show", edits.toggle_shown, keys=["H"]),
+            make("&Lock or unlock", edits.toggle_lock, keys=["L"]),
+            make("&Copy", edits.copy, keys=[_Standard.Copy]),
+            make("Dupl&icate", edits.duplicate, keys=["Ctrl+D"]),
+            make("Select &all", self._select_all, keys=[_Standard.SelectAll]),
+            self.delete,
+        ]
+        listing = make("Class&es…", self.class_list.present, keys=["Ctrl+L"])
+        return [*self._on_objects[:3], *self._on_several, *self._on_objects[3:], self.clear, listing]
+
+    def _view_actions(self) -> list[QAction]:
+        canvas, make = self._canvas, self._make
+        self.compare = make("&Compare priors", self.comparing.emit, "view-grid-outline", ["C"])
         self.compare.setCheckable(True)
-        zooming = [
-            make("Zoom &out", lambda: canvas.zoom_by(0.8), "magnify-minus-outline", [standard.ZoomOut]),
-            make("Zoom &in", lambda: canvas.zoom_by(1.25), "magnify-plus-outline", [standard.ZoomIn, "Ctrl+="]),
-            make("&Fit to window", canvas.fit, "fit-to-screen-outline", ["Ctrl+F"]),
+        self.fit = make("&Fit to window", canvas.fit, "fit-to-screen-outline", ["Ctrl+F"])
+        self.numbers: QAction = make("&Numbers on the image", lambda: canvas.set_numbers(self.numbers.isChecked()))
+        self.numbers.setCheckable(True)
+        self.numbers.setChecked(True)
+        return [
+            make("Zoom &out", lambda: canvas.zoom_by(0.8), "magnify-minus-outline", [_Standard.ZoomOut]),
+            make("Zoom &in", lambda: canvas.zoom_by(1.25), "magnify-plus-outline", [_Standard.ZoomIn, "Ctrl+="]),
+            self.fit,
             make("&Actual size", lambda: canvas.zoom_by(1 / canvas.zoom), keys=["Ctrl+0"]),
+            self.numbers,
+            self.compare,
         ]
 
-        workspace.add_tools(menu(workspace, "&Open", "folder-open-outline", opening), samples)
-        workspace.add_tools(*self.stepping, text=False)
-        workspace.add_tools(workspace.undo, workspace.redo, text=False)
-        workspace.add_tools(*self.tools.values(), self._on_object[0], text=False)
-        workspace.add_tools(zooming[2], self.compare, text=False)
-        workspace.add_main_tool(self.export)
-        workspace.menus = {
-            "&File": [*opening, samples, *self.stepping, *self._paging, self.locate, self.export],
-            "&Edit": [workspace.undo, workspace.redo, *self.tools.values(), *sizing, *self._editing, *stepping],
-            "&View": [*zooming, self.compare],
-        }
-        for travel in (workspace.undo, workspace.redo):
-            travel.triggered.connect(editor.abandon_drag)
-        canvas.menu_wanted.connect(self._show_menu)
-
-    def update(self) -> None:
-        document, editor = self._workspace.state, self._workspace.editor
-        refining = bool(document.shapes) and document.settings.refine
-        self.export.setEnabled(bool(document.shapes or document.others or document.picture.path))
-        for each in self._exports:
-            each.setEnabled(bool(document.shapes))
-        for each in self.stepping:
-            each.setEnabled(bool(document.picture.path))
-        for each in self._paging:
-            each.setEnabled(document.picture.pages > 1)
-        self.pin.setEnabled(editor.vertex is not None)
-        self.delete_vertex.setEnabled(editor.vertex is not None or bool(document.draft))
-        for each in self._on_object:
-            each.setEnabled(editor.shape is not None)
-        self.clear.setEnabled(bool(document.strokes))
-        for each in (self.tools["object"], self.tools["background"], self.compare):
-            each.setEnabled(refining)
-        self.tools[editor.tool].setChecked(True)
-
     def _scale_brush(self, factor: float) -> None:
-        editor = self._workspace.editor
-        editor.brush = min(max(editor.brush * factor, 0.1), 8)
-        self._workspace.canvas.update()
+        self._editor.brush = min(max(self._editor.brush * factor, 0.1), 8)
+        self._canvas.update()
 
-    def _step_selection(self, step: int) -> None:
-        self._workspace.editor.step_selection(step)
-        self._workspace.canvas.setFocus()
-        self._workspace.use_tool("polygon")
+    def _step_selection(self, way: int) -> None:
+        self._editor.selection.step(way)
+        self._canvas.setFocus()
+        self.use_tool("polygon")
+
+    def _select_all(self) -> None:
+        self._editor.abandon_drag()
+        self._editor.selection.choose(list(self._workspace.state.scene.places))
+        self._canvas.show_pointing()
 
     def _show_menu(self, where: QPoint) -> None:
-        QMenu.exec(self._editing, where, parent=self._workspace)
-
-    def _export(self, kind: str, everything: bool) -> None:
-        with self._workspace.reporting():
-            self._workspace.files.choose_export(kind, everything)
+        QMenu.exec(self._at_pointer, where, parent=self._workspace)
 
     def _paste(self) -> None:
-        with self._workspace.reporting():
-            self._workspace.files.paste(QGuiApplication.clipboard().mimeData() or QMimeData())
-
-    def _choose_colour(self) -> None:
-        workspace = self._workspace
-        if shape := workspace.editor.shape:
-            colour = QColorDialog.getColor(QColor(shape.colour), workspace, "The object's colour")
-            if colour.isValid():
-                workspace.controls.prior_changed.emit("colour", colour.name(), None)
+        data = QGuiApplication.clipboard().mimeData() or QMimeData()
+        self._edits.paste(data) if data.hasFormat(OBJECTS_TYPE) else self._files.paste(data)

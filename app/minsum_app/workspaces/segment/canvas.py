@@ -1,21 +1,25 @@
-"""The image with its polygons and outlines, and the events that edit them."""
+"""The image with its objects, and the events that edit them."""
 
 from PySide6.QtCore import QPointF, QRectF, Qt, QTimer, Signal
 from PySide6.QtGui import QColor, QContextMenuEvent, QKeyEvent, QMouseEvent, QPainter, QPen, QPolygonF
 
+from minsum.segmentation.scene import Scene, SceneObject
+from minsum.segmentation.stacking import Stacked, stacked
 from minsum_app.canvas import Point, arrow
 from minsum_app.live import LiveSolver
-from minsum_app.workspaces.segment.document import Document, Shape
+from minsum_app.sheets.document import Document
 from minsum_app.workspaces.segment.editor import Editor
-from minsum_app.workspaces.segment.hits import Hit
-from minsum_app.workspaces.segment.mask_canvas import MaskCanvas, path_of
-from minsum_app.workspaces.segment.palette import BACKGROUND
-from minsum_app.workspaces.segment.refining import Masks
+from minsum_app.workspaces.segment.hits import Hit, Vertex
+from minsum_app.workspaces.segment.mask_canvas import Lit, MaskCanvas, draw_bold, path_of
+from minsum_app.workspaces.segment.refining import standing
 from minsum_app.workspaces.segment.solving import Outline, Result
 
 _REACH = 9  # Screen pixels.
 _SLOW_MS = 120  # An outline that has waited this long for its successor is faded.
-_INK, _PAPER, _PIN = QColor(10, 14, 18, 190), QColor("white"), QColor("#ffd166")
+_ROOMY = 150  # Screen pixels across. A smaller object gets smaller handles, and no search windows.
+_MOST_WAITING = 200  # Polygons drawn for objects that have no mask yet.
+_INK, _PAPER, _PIN, _ERASED = QColor(10, 14, 18, 190), QColor("white"), QColor("#ffd166"), "#ff4d4d"
+_NOTHING = Stacked(Scene(), {})
 
 
 class SegmentCanvas(MaskCanvas):
@@ -24,13 +28,15 @@ class SegmentCanvas(MaskCanvas):
     def __init__(self, editor: Editor, live: LiveSolver, document: Document) -> None:
         super().__init__()
         self.setAccessibleName("Image")
-        self.editor, self._document = editor, document
+        self.editor = editor
         self.attach(editor, live)
         self.result: Result | None = None
+        self.stacked = _NOTHING  # The masks on screen.
         self.hovered: Hit | None = None
-        self._show_windows = True
+        self._document = document
+        self._unmasked: list[SceneObject] = []
+        self._show_windows = self._show_numbers = True
         self._pointer: Point | None = None
-        self.masks: Masks | None = None
         self._slow = QTimer(self, singleShot=True, interval=_SLOW_MS)
         self._slow.timeout.connect(self.update)
         self.show_picture(document.picture)
@@ -39,11 +45,13 @@ class SegmentCanvas(MaskCanvas):
         before, self._document = self._document, document
         if document.picture is not before.picture:
             self.result = None
+            self.stacked = _NOTHING
             self.show_picture(document.picture)
-        if document.picture is not before.picture or len(document.shapes) != len(before.shapes):
+        if self.hovered and (document.picture is not before.picture or self.hovered.id not in document.scene):
             self.hovered = None
-            self.show_masks(None)
-        self._light()
+        scene = standing(document.scene, self.stacked.scene)
+        if self.stacked is _NOTHING or scene != self.stacked.scene:
+            self._light(stacked(scene, self.stacked))
         self.update_soon()
         if self.result and self.result.request.document == before:
             self._slow.start()
@@ -54,110 +62,133 @@ class SegmentCanvas(MaskCanvas):
             self.redraw_backdrop()
         self.repaint_now()
 
+    def show_masks(self, masks: Stacked) -> None:
+        self._light(masks)
+        if not self._frame.isActive():
+            self.update()
+
     def set_windows(self, shown: bool) -> None:
         self._show_windows = shown
         self.update()
 
-    def show_masks(self, masks: Masks | None) -> None:
-        self.masks = masks
-        self._light()
-        if not self._frame.isActive():
-            self.update()
+    def set_numbers(self, shown: bool) -> None:
+        self._show_numbers = shown
+        self.show_masks(self.stacked)
 
-    def _light(self) -> None:
-        pieces = zip(self.masks.pieces if self.masks else (), self._document.shapes, strict=False)
-        self.lit = [(piece, shape.colour) for piece, shape in pieces if piece and piece.patch]
+    def _light(self, masks: Stacked) -> None:
+        self.stacked = masks
+        self.editor.masks = masks.masks
+        objects = [each for each in masks.scene.objects if each.shown]
+        numbered = self._show_numbers and len(masks.scene.objects) > 1
+        found = ((each, masks.masks.get(each.id)) for each in objects)
+        self.lit = [Lit(mask, each.colour, each.id * numbered) for each, mask in found if mask]
+        self._unmasked = [each for each in objects if each.mask is None][:_MOST_WAITING]
 
     def paint_backdrop(self, painter: QPainter) -> None:
         edges = self.result and self.result.edge_map
         self.paint_levels(painter, edges.levels, edges.step) if edges else super().paint_backdrop(painter)
 
     def paint_overlay(self, painter: QPainter) -> None:
-        document, active = self._document, self.editor.active
-        pieces = self.masks.pieces if self.masks else [None] * len(document.shapes)
-        unmasked = {index for index, piece in enumerate(pieces) if not (piece and piece.patch)}
-        outlines = self._outlines([*unmasked, *([] if active is None else [active])])
-        self.paint_masks(painter, [path_of([outlines[at][0].polygon]) for at in unmasked if at in outlines])
-        self._paint_strokes(painter)
-        for index, (outline, current) in outlines.items():
+        active = self.editor.selection.active
+        active = active if active and active.shown else None
+        outlines = self._outlines_of(active) if active else []
+        masked = bool(active and self.stacked.masks.get(active.id))
+        self.paint_masks(painter, [path_of([each.snake.polygon]) for each in outlines if each.snake and not masked])
+        self._paint_selection(painter)
+        painter.setPen(QPen(QColor(255, 255, 255, 200), 0, Qt.PenStyle.DashLine))
+        painter.setBrush(Qt.BrushStyle.NoBrush)
+        for each in self._unmasked:
+            for polygon in each.polygons if not active or each.id != active.id else ():
+                painter.drawPolygon(self.polygon(polygon.array))
+        if active:
+            self._paint_strokes(painter, active)
+            current = self.result and set(self.result.outlines) == set(active.snapping)
             painter.setOpacity(1 if current or self._slow.isActive() else 0.3)
-            self._paint_outline(
-                painter, outline, QColor(document.shapes[index].colour), index == active, index not in unmasked
-            )
-        painter.setOpacity(1)
-        for index, shape in enumerate(document.shapes):
-            pointed_at = self.hovered and self.hovered.shape == index
-            unsolved = index in unmasked and not (index in outlines and outlines[index][0].snake)
-            if self.editor.tool == "polygon" and (index == active or pointed_at or unsolved):
-                self._paint_shape(painter, index, shape)
-        if path := [*document.draft, *self.editor.lasso]:
-            tip = [self._pointer] if self._pointer and not self.editor.lasso else []
-            _stroke(painter, self.polygon(path + tip), _PAPER, 1.5, closed=False)
-            for vertex, point in enumerate(document.draft):
-                closing = vertex == 0 and self._pointer is not None and self.editor.closes(self._pointer)
-                _handle(painter, self.to_screen(point), _PAPER, closing)
+            for outline in outlines:
+                self._paint_outline(painter, outline, active, masked)
+            painter.setOpacity(1)
+            if self.editor.tool == "polygon" and not active.locked and len(self.editor.selection.ids) == 1:
+                self._paint_handles(painter, active)
+        self._paint_pointer(painter)
 
-    def _paint_strokes(self, painter: QPainter) -> None:
-        for stroke in self._document.strokes:
-            colour = QColor(BACKGROUND if stroke.owner is None else self._document.shapes[stroke.owner].colour)
-            colour.setAlpha(150)
+    def _outlines_of(self, active: SceneObject) -> list[Outline]:
+        solved = self.result and self.result.request.active
+        return list(self.result.outlines.values()) if self.result and solved and solved.id == active.id else []
+
+    def _roomy(self, each: SceneObject) -> bool:
+        return min(each.box.shape) * self.zoom >= _ROOMY
+
+    def _paint_selection(self, painter: QPainter) -> None:
+        """Handles show which one object is selected. Where there are none, a white outline does."""
+        selected = self.editor.selection.objects
+        handled = len(selected) == 1 and self.editor.tool == "polygon" and not selected[0].locked
+        several = len(self._document.scene.objects) > 1
+        marked = [each.id for each in selected if each.shown] if several and not handled else []
+        if self.hovered and self.hovered.id not in (each.id for each in selected):
+            marked.append(self.hovered.id)
+        for id in marked:
+            if mask := self.stacked.masks.get(id):
+                draw_bold(painter, self.outline_of(mask), _PAPER, 1.4)
+
+    def _paint_strokes(self, painter: QPainter, active: SceneObject) -> None:
+        for stroke in active.strokes if active.takes_strokes else ():
+            colour = QColor(active.colour if stroke.inside else _ERASED)
+            colour.setAlpha(150 if self.editor.brushing else 70)
             pen = QPen(colour, 2 * stroke.radius * self.zoom, c=Qt.PenCapStyle.RoundCap, j=Qt.PenJoinStyle.RoundJoin)
             painter.setPen(pen)
             line = self.polygon(stroke.points)
             painter.drawPolyline(line) if len(set(stroke.points)) > 1 else painter.drawPoints(line)
-        if self._pointer and self.editor.brushing:
+
+    def _paint_pointer(self, painter: QPainter) -> None:
+        draft, lasso, pointer = self._document.draft, self.editor.lasso, self._pointer
+        if pointer and self.editor.brushing:
             painter.setPen(QPen(_PAPER, 1))
             painter.setBrush(Qt.BrushStyle.NoBrush)
-            painter.drawEllipse(self.to_screen(self._pointer), *[self.editor.brush * _REACH] * 2)
+            painter.drawEllipse(self.to_screen(pointer), *[self.editor.brush * _REACH] * 2)
+        if draft or lasso:
+            tip = [pointer] if pointer and not lasso else []
+            _stroke(painter, self.polygon([*draft, *lasso, *tip]), _PAPER, 1.5, closed=False)
+            for vertex, point in enumerate(draft):
+                closing = vertex == 0 and pointer is not None and self.editor.closes(pointer)
+                _handle(painter, self.to_screen(point), _PAPER, 6.5 if closing else 3.5)
 
-    def _outlines(self, wanted: list[int]) -> dict[int, tuple[Outline, bool]]:
-        """These shapes' outlines, and whether each answers its shape as it is now."""
-        if not self.result:
-            return {}
-        solved, shapes = self.result.request.document, self._document.shapes
-        known = self.result.by_drawing
-        same_settings = solved.settings == self._document.settings
-        return {
-            index: (known[shape.drawing], same_settings)
-            if shape.drawing in known
-            else (self.result.outlines[index], False)
-            for index, shape in ((index, shapes[index]) for index in wanted)
-            if shape.drawing in known or len(shapes) == len(solved.shapes)
-        }
-
-    def _paint_outline(self, painter: QPainter, outline: Outline, colour: QColor, active: bool, masked: bool) -> None:
+    def _paint_outline(self, painter: QPainter, outline: Outline, active: SceneObject, masked: bool) -> None:
         if not (snake := outline.snake):
             return
-        polygon = self.polygon(snake.polygon)
-        painter.setRenderHint(QPainter.RenderHint.Antialiasing, False)
-        if active and self._show_windows:
+        colour = QColor(active.colour)
+        painter.setBrush(Qt.BrushStyle.NoBrush)
+        if self._show_windows and self._roomy(active):
+            painter.setRenderHint(QPainter.RenderHint.Antialiasing, False)
             painter.setPen(QPen(QColor(colour.red(), colour.green(), colour.blue(), 60), 0))
-            painter.setBrush(Qt.BrushStyle.NoBrush)
             halves = ((snake.reaches + 0.5) * self.zoom).tolist()
             corners = zip(self.polygon(snake.centres).toList(), halves, strict=True)
             painter.drawRects([QRectF(at.x() - half, at.y() - half, 2 * half, 2 * half) for at, half in corners])
-        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-        if masked:  # The mask is the answer, and the snake only a guide.
-            painter.setPen(QPen(QColor(colour.red(), colour.green(), colour.blue(), 170), 1))
-            painter.setBrush(Qt.BrushStyle.NoBrush)
-            painter.drawPolygon(polygon)
-        else:
-            _stroke(painter, polygon, colour, 2)
+            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+        if not masked:
+            _stroke(painter, self.polygon(snake.polygon), colour, 2)
+        elif self._roomy(active) or self.editor.editing:  # The mask is the answer, and the snake only a guide.
+            painter.setPen(QPen(QColor(colour.red(), colour.green(), colour.blue(), 170), 0))
+            painter.drawPolygon(self.polygon(snake.polygon))
 
-    def _paint_shape(self, painter: QPainter, index: int, shape: Shape) -> None:
-        painter.setPen(QPen(QColor(255, 255, 255, 200), 1, Qt.PenStyle.DashLine))
-        painter.setBrush(Qt.BrushStyle.NoBrush)
-        painter.drawPolygon(self.polygon(shape.points))
-        for vertex, point in enumerate(shape.points):
-            selected = index == self.editor.active and vertex == self.editor.vertex
-            colour = _PIN if vertex in shape.pinned else QColor(shape.colour) if selected else _PAPER
-            large = selected or self.hovered == Hit(index, "vertex", vertex)
-            _handle(painter, self.to_screen(point), colour, large, square=vertex in shape.pinned)
-        if self._pointer and self.hovered and self.hovered[:2] == (index, "edge"):
-            _handle(painter, self.to_screen(self._pointer), QColor(255, 255, 255, 120), False)
+    def _paint_handles(self, painter: QPainter, active: SceneObject) -> None:
+        radius = 4.5 if self._roomy(active) else 3.0
+        selected = self.editor.selection.vertex
+        for place, polygon in enumerate(active.handles):
+            on_screen = self.polygon(polygon.array)
+            painter.setPen(QPen(QColor(255, 255, 255, 200), 0, Qt.PenStyle.DashLine))
+            painter.setBrush(Qt.BrushStyle.NoBrush)
+            painter.drawPolygon(on_screen)
+            for number, centre in enumerate(on_screen.toList()):
+                vertex, pinned = Vertex(place, number), number in polygon.pinned
+                colour = _PIN if pinned else QColor(active.colour) if vertex == selected else _PAPER
+                large = vertex == selected or self.hovered == Hit(active.id, "vertex", vertex)
+                _handle(painter, centre, colour, radius + 2 * large, square=pinned)
+        if self._pointer and self.hovered and self.hovered.part == "edge":
+            _handle(painter, self.to_screen(self._pointer), QColor(255, 255, 255, 120), radius)
 
     def press(self, point: Point) -> None:
-        self.editor.reach, self.hovered = _REACH / self.zoom, None
+        self.editor.reach = _REACH / self.zoom
+        self.hovered = None
         super().press(point)
 
     def drag(self, point: Point) -> None:
@@ -167,17 +198,23 @@ class SegmentCanvas(MaskCanvas):
 
     def hover(self, point: Point | None) -> None:
         self.editor.reach = _REACH / self.zoom
-        before, self._pointer, self.hovered = self.hovered, point, self.editor.hit(point) if point else None
+        before = self.hovered
+        self._pointer = point
+        self.hovered = self.editor.hit(point) if point else None
         cursors = Qt.CursorShape
         over = {"vertex": cursors.PointingHandCursor, "edge": cursors.CrossCursor, "inside": cursors.SizeAllCursor}
         self.setCursor(over[self.hovered.part] if self.hovered else cursors.CrossCursor)
-        if (
-            self.hovered != before
-            or self._document.draft
-            or self.editor.brushing
-            or (self.hovered and self.hovered.part == "edge")
-        ):
+        follows_pointer = self._document.draft or self.editor.brushing or (self.hovered and self.hovered.part == "edge")
+        if self.hovered != before or follows_pointer:
             self.show_pointing()
+
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        adding = event.modifiers() & (Qt.KeyboardModifier.ControlModifier | Qt.KeyboardModifier.ShiftModifier)
+        if adding and event.button() == Qt.MouseButton.LeftButton and not self._document.draft:
+            self.editor.toggle_at(self.to_world(event.position()))
+            self.show_pointing()
+        else:
+            super().mousePressEvent(event)
 
     def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
         if event.button() == Qt.MouseButton.LeftButton and not self.editor.brushing:
@@ -187,7 +224,9 @@ class SegmentCanvas(MaskCanvas):
 
     def contextMenuEvent(self, event: QContextMenuEvent) -> None:
         if event.reason() == QContextMenuEvent.Reason.Mouse:
-            self.editor.select(self.editor.hit(self.to_world(QPointF(event.pos()))))
+            hit = self.editor.hit(self.to_world(QPointF(event.pos())))
+            if hit and (hit.part == "vertex" or hit.id not in self.editor.selection.ids):
+                self.editor.select(hit)
             self.show_pointing()
         self.menu_wanted.emit(event.globalPos())
 
@@ -199,7 +238,7 @@ class SegmentCanvas(MaskCanvas):
             self.editor.close_draft()
         elif event.key() == keys.Key_Escape:
             self.editor.escape()
-        elif way and self.editor.vertex is not None:
+        elif way and self.editor.selection.vertex is not None:
             far = event.modifiers() & Qt.KeyboardModifier.ShiftModifier
             distance = (10 if far else 1) * max(1, round(1 / self.zoom))
             self.editor.nudge(way[0] * distance, way[1] * distance)
@@ -216,9 +255,8 @@ def _stroke(painter: QPainter, path: QPolygonF, colour: QColor, width: float, cl
         painter.drawPolygon(path) if closed else painter.drawPolyline(path)
 
 
-def _handle(painter: QPainter, centre: QPointF, colour: QColor, large: bool, square: bool = False) -> None:
-    radius = 6.5 if large else 4.5
+def _handle(painter: QPainter, centre: QPointF, colour: QColor, radius: float, square: bool = False) -> None:
     box = QRectF(centre.x() - radius, centre.y() - radius, 2 * radius, 2 * radius)
-    painter.setPen(QPen(_INK, 1.2))
+    painter.setPen(QPen(_INK, 0))
     painter.setBrush(colour)
     painter.drawRect(box) if square else painter.drawEllipse(box)

@@ -1,14 +1,14 @@
 """One object under each set of priors, side by side."""
 
-from PySide6.QtCore import QPointF, Qt
+from PySide6.QtCore import QRectF, Qt
 from PySide6.QtWidgets import QGridLayout, QSizePolicy, QWidget
 
-from minsum_app.canvas import to_polygon
+from minsum.geometry.boxes import Box
+from minsum.segmentation.scene import SceneObject
 from minsum_app.picture import Picture
 from minsum_app.widgets import column, label, row
-from minsum_app.workspaces.segment.document import Shape
-from minsum_app.workspaces.segment.mask_canvas import MaskCanvas
-from minsum_app.workspaces.segment.refining import VARIANTS, Masks
+from minsum_app.workspaces.segment.mask_canvas import Lit, MaskCanvas
+from minsum_app.workspaces.segment.refining import VARIANTS, Variant
 
 
 class Comparison(QWidget):
@@ -30,22 +30,18 @@ class Comparison(QWidget):
             title.setSizePolicy(QSizePolicy.Policy.Fixed, QSizePolicy.Policy.Preferred)
             grid.addWidget(column(row(title, caption, margins=(12, 5)), tile), *divmod(place, 2))
 
-    def start(self, picture: Picture, shape: Shape) -> None:
-        box = to_polygon(shape.points).boundingRect()
-        spare = QPointF(box.width(), box.height()) * 0.12
-        box.adjust(-spare.x() - 1, -spare.y() - 1, spare.x() + 1, spare.y() + 1)
+    def start(self, picture: Picture, compared: SceneObject) -> None:
+        box = Box.holding([each.box for each in compared.outlines] or [compared.box])
+        box = box.grown(0.12 * max(box.shape))
         for name, tile in self.tiles.items():
-            if self._subject != (picture, shape.points):
-                tile.show_picture(picture, box)
+            if self._subject != (picture, box):
+                tile.show_picture(picture, QRectF(*box.origin, *box.shape[::-1]))
                 tile.lit = []
             self.captions[name].setText("Solving…")
-        self._subject = picture, shape.points
+        self._subject = picture, box
 
-    def show_masks(self, masks: Masks) -> None:
-        (found,), tile = masks.pieces, self.tiles[masks.variant]
-        tile.lit = [(found, masks.document.shapes[0].colour)] if found and found.patch else []
+    def show_variant(self, variant: Variant) -> None:
+        tile, mask = self.tiles[variant.name], variant.solved.mask
+        tile.lit = [Lit(mask, variant.solved.colour)] if mask else []
         tile.update()
-        if masks.final:
-            self.captions[masks.variant].setText(
-                f"{found.measures.area:,} px" if found and found.patch else "The demands conflict"
-            )
+        self.captions[variant.name].setText(f"{mask.area:,} px" if mask else "The demands conflict")

@@ -4,14 +4,19 @@ import math
 from functools import partial
 
 from PySide6.QtCore import QSignalBlocker, Signal
-from PySide6.QtWidgets import QCheckBox, QComboBox, QSpinBox, QWidget
+from PySide6.QtGui import QAction
+from PySide6.QtWidgets import QCheckBox, QComboBox, QMenu, QSpinBox, QToolButton, QWidget
 
+from minsum.segmentation.prompts import Settings
+from minsum.segmentation.scene import SceneObject
 from minsum_app.picture import Picture
-from minsum_app.widgets import ValueSlider, column, label, row, rule
-from minsum_app.workspaces.segment.document import Settings, Shape
+from minsum_app.value_slider import ValueSlider, typed_number
+from minsum_app.widgets import HeightGrip, column, label, row, rule
 from minsum_app.workspaces.segment.object_list import ObjectList
 
 _ENERGIES = {"region": "Colour and edges", "paper": "Edges only (paper)"}
+_WINDOWS = range(3, 33, 2)
+_MOST_STIFFNESS = 1000
 _CLIPPED = (0, 0.0001, 0.0003, 0.001, 0.0035, 0.01, 0.02, 0.05, 0.1, 0.2)
 _SHARES = [round(2 ** (power / 40), 3) for power in range(-60, 41)]  # Of the polygon's area.
 
@@ -24,6 +29,14 @@ def _describe_strength(unit: str, strength: float) -> str:
     return "hard rule" if strength == math.inf else f"{strength:.3g} a {unit}"
 
 
+def _typed_window(text: str) -> float:
+    return min(max(round(typed_number(text)), _WINDOWS[0]), _WINDOWS[-1]) | 1
+
+
+def _typed_strength(text: str) -> float:
+    return math.inf if text.strip().lower().startswith(("h", "inf")) else typed_number(text)
+
+
 class Controls(QWidget):
     """Signals give a field's name, its value, and a token shared by the changes of one drag."""
 
@@ -34,7 +47,7 @@ class Controls(QWidget):
         super().__init__()
         self._whole = 1.0  # The active polygon's area.
         self.window_size = ValueSlider(
-            "Window", range(3, 33, 2), lambda size: f"{size} × {size}", "How many places each control point searches"
+            "Window", _WINDOWS, lambda size: f"{size} × {size}", "How many places each control point searches"
         )
         stiffnesses = [2 ** (power / 2) for power in range(-8, 15)]
         self.stiffness = ValueSlider(
@@ -48,7 +61,9 @@ class Controls(QWidget):
 
         self.snapped, self.page = QCheckBox("Snap"), QSpinBox(minimum=1, prefix="Page ")
         self.page.setKeyboardTracking(False)
-        self.snapped.setToolTip("Off, the selected object is exactly its polygon")
+        self.snapped.setToolTip("Off, the selected object is exactly as it was drawn or imported")
+        self._menu = QToolButton(popupMode=QToolButton.ToolButtonPopupMode.InstantPopup)
+        self._menu.setText("More…")
         self.objects, self.place = ObjectList(), label(style="muted")
         self.contrast = ValueSlider("Contrast", _CLIPPED, lambda share: f"{100 * share:g}% clipped", "For display only")
         self.contrast.slider.setTracking(False)
@@ -67,6 +82,12 @@ class Controls(QWidget):
             self.convex,
         )
 
+        self.window_size.accept_typing(_typed_window)
+        self.stiffness.accept_typing(lambda text: min(typed_number(text), _MOST_STIFFNESS))
+        self.area.accept_typing(lambda text: typed_number(text) / self._whole)
+        self.area_strength.accept_typing(_typed_strength)
+        self.convex_strength.accept_typing(_typed_strength)
+
         for name, slider in (("window", self.window_size), ("stiffness", self.stiffness)):
             slider.changed.connect(partial(self.setting_changed.emit, name))
         for name, slider in (("area_strength", self.area_strength), ("convex_strength", self.convex_strength)):
@@ -77,32 +98,40 @@ class Controls(QWidget):
         self.sized.clicked.connect(lambda on: self.prior_changed.emit("area", self._pixels(1) if on else None, None))
         self.convex.clicked.connect(lambda on: self.prior_changed.emit("convex", on, None))
 
-        self.snapped.clicked.connect(lambda on: self.prior_changed.emit("snapped", on, None))
-
         objects = (
-            row(label("Objects", "heading"), self.place, None, self.page, self.snapped),
-            self.objects,
+            row(label("Objects", "heading"), self.place, None, self.page, self.snapped, self._menu),
+            column(self.objects, HeightGrip(self.objects, self.objects.least_height, "object list")),
             self.contrast,
         )
         snake = row(label("Snake", "heading"), None, self.energy), self.window_size, self.stiffness
         mask = row(label("Mask", "heading"), None, self.refine), self.area, self.area_strength, self.convex_strength
         column(*objects, *snake, row(self.windows, self.edge_map, None), rule(), *mask, parent=self, spacing=6)
 
-    def show_values(self, settings: Settings, shape: Shape | None) -> None:
+    def show_menu(self, opener: QAction) -> None:
+        if isinstance(listing := opener.menu(), QMenu):
+            self._menu.setMenu(listing)
+
+    def show_values(self, for_next: Settings, active: SceneObject | None) -> None:
+        """With no object to apply to, the settings are those that the next one will get."""
+        solved = active if active and not (active.verbatim or active.locked) else None
+        settings = solved.settings if solved else for_next
         self.window_size.show_value(settings.window)
         self.stiffness.show_value(settings.stiffness)
         self.energy.setCurrentIndex(list(_ENERGIES).index(settings.energy))
         self.refine.setChecked(settings.refine)
-        self.snapped.setEnabled(shape is not None)
-        usable, shape = bool(settings.refine and shape and shape.snapped), shape or Shape(())
-        self.snapped.setChecked(shape.snapped)
-        self._whole, sized = shape.polygon_area, shape.area is not None
-        for switch, on in ((self.sized, sized), (self.convex, shape.convex)):
+        self.snapped.setEnabled(bool(active and not active.locked))
+        self.snapped.setChecked(not (active and active.verbatim))
+
+        refined = solved if settings.refine else None
+        area = refined.area if refined else None
+        convex = bool(refined and refined.convex)
+        self._whole = refined.drawn_area if refined else 1.0
+        for switch, on in ((self.sized, area is not None), (self.convex, convex)):
             switch.setChecked(on)
-            switch.setEnabled(usable)
-        self.area.show_value(shape.area / self._whole if shape.area else 1, usable and sized)
-        self.area_strength.show_value(shape.area_strength, usable and sized)
-        self.convex_strength.show_value(shape.convex_strength, usable and shape.convex)
+            switch.setEnabled(refined is not None)
+        self.area.show_value(area / self._whole if area else 1, area is not None)
+        self.area_strength.show_value(refined.area_strength if refined else math.inf, area is not None)
+        self.convex_strength.show_value(refined.convex_strength if refined else math.inf, convex)
 
     def show_picture(self, picture: Picture, place: str, clipped: float | None) -> None:
         """Only a deep image has a share `clipped`."""

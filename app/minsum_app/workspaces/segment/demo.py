@@ -6,48 +6,53 @@ from pathlib import Path
 import numpy as np
 from PIL import Image, ImageDraw
 
+import minsum
 from minsum.arrays import Array
 from minsum.formats.images import for_display, write_png
+from minsum.geometry.masks import EMPTY
+from minsum.segmentation import CUT
+from minsum_app.picture import Picture
 from minsum_app.racing import DEFAULT_CHOICE
 from minsum_app.workspaces.segment import refining, solving
-from minsum_app.workspaces.segment.document import Document
-from minsum_app.workspaces.segment.exporting import annotated
+from minsum_app.workspaces.segment.samples import document_of
 from minsum_assets import image_samples
 
 
 def demonstrate(out: Path, seconds: float) -> Iterator[str]:
     outlined = _outlined("Astronaut")
-    document = outlined.request.document
-    yield f"Segment: {document.picture.name} ({document.picture.credit})"
-    *_, masks = refining.refine(outlined, "trw", None, None)
+    picture = outlined.request.document.picture
+    yield f"Segment: {picture.name} ({picture.credit})"
+    (solved,) = minsum.Session(picture.photo).solve(outlined.request.document.scene).objects
     for race in (
-        solving.race(document, document.shapes[0], seconds, None),
-        refining.race(outlined, 0, seconds / 2, None),
+        solving.race(picture, solved.polygons[0], solved.settings, seconds, None),
+        refining.race(outlined, seconds / 2, None),
     ):
         *_, report = race
         yield f"\n{report.table()}"
 
-    variants = {each.variant: each for each in refining.compare(_outlined("Hidden disc"), 0, "trw", None)}
+    disc = _outlined("Hidden disc")
+    variants = [
+        _drawn(disc.request.document.picture, each.solved, each.name) for each in refining.compare(disc, CUT, None)
+    ]
     for name, pixels in (
-        ("segment.png", _drawn(masks)),
-        ("segment-mask.png", annotated(masks).labels() > 0),
-        ("segment-priors.png", np.hstack([_drawn(each) for each in variants.values()])),
+        ("segment.png", _drawn(picture, solved)),
+        ("segment-mask.png", (solved.mask or EMPTY).in_image(picture.shape)),
+        ("segment-priors.png", np.hstack(variants)),
     ):
         write_png(out / name, pixels)
         yield f"Wrote {out / name}"
 
 
 def _outlined(name: str) -> solving.Result:
-    sample = next(each for each in image_samples() if each.name.startswith(name))
-    return next(solving.solve(solving.Request(Document.of_sample(sample), DEFAULT_CHOICE), None, None))
+    document = document_of(next(each for each in image_samples() if each.name.startswith(name)))
+    return next(solving.solve(solving.Request(document, document.scene.objects[0], DEFAULT_CHOICE), None, None))
 
 
-def _drawn(masks: refining.Masks) -> Array:
-    picture = Image.fromarray(for_display(masks.document.picture.pixels)).convert("RGB")
-    pen = ImageDraw.Draw(picture)
-    for shape, piece in zip(masks.document.shapes, masks.pieces, strict=True):
-        pen.polygon(shape.points, outline="white")
-        for loop in piece.loops if piece else ():
-            pen.line(np.vstack([loop, loop[:1]]).ravel().tolist(), shape.colour, 2)
-    pen.text((6, 4), masks.variant, "white", stroke_width=2, stroke_fill="black", font_size=15)
-    return np.asarray(picture)
+def _drawn(picture: Picture, solved: minsum.SceneObject, caption: str = "") -> Array:
+    drawing = Image.fromarray(for_display(picture.pixels)).convert("RGB")
+    pen = ImageDraw.Draw(drawing)
+    pen.polygon(solved.polygons[0].points, outline="white")
+    for loop in (solved.mask or EMPTY).loops:
+        pen.line(np.vstack([loop, loop[:1]]).ravel().tolist(), solved.colour, 2)
+    pen.text((6, 4), caption, "white", stroke_width=2, stroke_fill="black", font_size=15)
+    return np.asarray(drawing)

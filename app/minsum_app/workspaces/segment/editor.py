@@ -1,18 +1,24 @@
 """Turns presses, drags and keys into edits of the document. Positions are in the image's pixels."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from typing import Literal
 
 import numpy as np
 
-from minsum_app.workspaces.segment.document import Document, Point, Shape, Stroke
-from minsum_app.workspaces.segment.hits import Hit, find
-from minsum_app.workspaces.segment.palette import colour_of
+from minsum.geometry.boxes import Box
+from minsum.geometry.masks import Mask
+from minsum.geometry.polygons import Point, as_points
+from minsum.segmentation.prompts import Polygon, Stroke
+from minsum.segmentation.scene import UNNAMED, SceneObject
+from minsum_app.sheets.classes import dressed
+from minsum_app.sheets.document import Document
+from minsum_app.workspaces.segment.hits import Hit, Vertex, find
+from minsum_app.workspaces.segment.selection import Selection
 
 _LASSO_TOLERANCE = 0.35  # Of the reach: how far a lasso's polygon may stray from the stroke.
-
+_SLOP = {"vertex": 0.25, "edge": 0.25, "inside": 0.6, None: 1.0}  # In reaches: a click may move this far.
 
 Tool = Literal["polygon", "new", "object", "background"]
 
@@ -24,40 +30,27 @@ class _Drag:
     hit: Hit | None
     moved: bool = False
     trail: tuple[Point, ...] = ()  # Of the brush.
+    idle: bool = False  # It only selected.
 
 
 class Editor:
     """`reach` is how near, in pixels of the image, the pointer must be to touch something."""
 
     def __init__(self, document: Callable[[], Document], edit: Callable[[Document, object], None]) -> None:
-        self._document, self._edit = document, edit
-        self._active = 0
-        self._vertex: int | None = None
+        self._document = document
+        self._edit = edit
         self._drag: _Drag | None = None
+        self.selection = Selection(lambda: document().scene)
+        self.masks: Mapping[int, Mask] = {}  # As they are on screen.
         self.lasso: list[Point] = []
         self.reach = 8.0
         self.tool: Tool = "polygon"
         self.brush = 0.7  # Its radius, in reaches.
 
     @property
-    def active(self) -> int | None:
-        """The shape that keys and the race apply to."""
-        count = len(self._document().shapes)
-        return min(self._active, count - 1) if count else None
-
-    @property
-    def shape(self) -> Shape | None:
-        return None if self.active is None else self._document().shapes[self.active]
-
-    @property
-    def vertex(self) -> int | None:
-        """The selected vertex of the active shape."""
-        return self._vertex if self.shape and self._vertex in range(len(self.shape.points)) else None
-
-    @property
     def editing(self) -> bool:
         """Whether a drag is under way that changes the document."""
-        return bool(self._drag and (self._drag.hit or self._drag.trail))
+        return bool(self._drag and not self._drag.idle and (self._drag.hit or self._drag.trail))
 
     @property
     def brushing(self) -> bool:
@@ -65,61 +58,65 @@ class Editor:
 
     def hit(self, point: Point) -> Hit | None:
         document = self._document()
-        return (
-            None if document.draft or self.tool != "polygon" else find(document.shapes, self.active, point, self.reach)
-        )
+        if document.draft or self.tool != "polygon":
+            return None
+        return find(document.scene, self.masks, self.selection.active, point, self.reach)
 
     def closes(self, point: Point) -> bool:
         draft = self._document().draft
         return len(draft) >= 3 and math.dist(point, draft[0]) <= self.reach
 
     def select(self, hit: Hit | None) -> None:
-        self._vertex = hit.vertex if hit and hit.part == "vertex" else None
-        if hit:
-            self._active = hit.shape
+        self.selection.choose(
+            [hit.id] if hit else self.selection.ids, hit.vertex if hit and hit.part == "vertex" else None
+        )
+
+    def toggle_at(self, point: Point) -> None:
+        """Add the object there to the selection, or take it out."""
+        if hit := find(self._document().scene, self.masks, None, point, self.reach):
+            self.selection.toggle(hit.id)
 
     def press(self, point: Point) -> None:
         document, hit = self._document(), self.hit(point)
         drag = self._drag = _Drag(document, point, hit)
-        self.select(hit)
+        self.select(self._brushed_at(point) if self.brushing else hit)
+        active = self.selection.active
         if self.brushing:
+            drag.idle = not active or active.locked or not active.takes_strokes
             self.paint(point)
-        elif hit and hit.part == "edge" and hit.vertex is not None:
-            self._vertex = hit.vertex
-            self._change(document.shapes[hit.shape].with_vertex(hit.vertex, point), drag)
+        elif hit and active and active.locked:
+            drag.idle = True
+        elif hit and hit.part == "edge" and hit.vertex and active:
+            self.selection.choose([hit.id], hit.vertex)
+            self._reshape(active, hit.vertex, lambda polygon, at: polygon.with_vertex(at, point), drag)
 
     def paint(self, point: Point) -> None:
         """Lengthen the brush's stroke. The document gets it at the next `drag`."""
-        if self._drag and self.brushing:
+        if self._drag and self.brushing and not self._drag.idle:
             self._drag.trail += (point,)
             if len(self._drag.trail) == 1:
                 self.drag(point)
 
     def drag(self, point: Point) -> None:
-        drag = self._drag
-        if drag and drag.trail:
-            stroke = Stroke(self.active if self.tool == "object" else None, drag.trail, self.brush * self.reach)
-            self._edit(replace(drag.before, strokes=(*drag.before.strokes, stroke)), drag)
+        drag, active = self._drag, self.selection.active
+        if not drag or drag.idle:
             return
-        if not drag or not (drag.moved or math.dist(point, drag.start) > self.reach / (4 if drag.hit else 1)):
+        if drag.trail and active:
+            before = drag.before.scene[active.id]
+            stroke = Stroke(drag.trail, self.brush * self.reach, inside=self.tool == "object")
+            self._change(before.edited(strokes=(*before.strokes, stroke)), drag)
             return
-        drag.moved = True
-        if drag.hit is None:
+        hit = drag.hit
+        drag.moved |= math.dist(point, drag.start) > self.reach * _SLOP[hit.part if hit else None]
+        if drag.moved and hit:
+            self._move(drag, hit, point)
+        elif drag.moved:
             self.lasso += [point] if self.lasso else [drag.start, point]
-            return
-        shape, vertex = drag.before.shapes[drag.hit.shape], drag.hit.vertex
-        dx, dy = point[0] - drag.start[0], point[1] - drag.start[1]
-        if vertex is None:
-            self._change(shape.shifted(dx, dy), drag)
-        elif drag.hit.part == "edge":
-            self._change(shape.with_vertex(vertex, point), drag)
-        else:
-            self._change(shape.moved(vertex, (shape.points[vertex][0] + dx, shape.points[vertex][1] + dy)), drag)
 
     def release(self) -> None:
         drag, stroke, document = self._drag, self.lasso, self._document()
         self.abandon_drag()
-        if not drag or drag.hit or drag.trail:
+        if not drag or drag.hit or drag.trail or drag.idle:
             return
         points = _simplified(stroke, _LASSO_TOLERANCE * self.reach) if stroke else (drag.start,)
         if len(points) > 3 and not document.draft:
@@ -130,12 +127,13 @@ class Editor:
             self._edit(replace(document, draft=document.draft + points), None)
 
     def abandon_drag(self) -> None:
-        self._drag, self.lasso = None, []
+        self._drag = None
+        self.lasso = []
 
     def double_click(self, point: Point) -> None:
         if self._document().draft:
             self.close_draft()
-        elif self.vertex is not None and self.hit(point):
+        elif self.selection.vertex is not None and self.hit(point):
             self.toggle_pin()
 
     def close_draft(self) -> None:
@@ -143,64 +141,88 @@ class Editor:
             self._close(self._document().draft)
 
     def escape(self) -> None:
-        """Back out of the drag, or else of the draft."""
-        drag, self._vertex = self._drag, None
+        """Back out of the drag, or else of the draft, or else of the tool."""
+        drag, document = self._drag, self._document()
+        self.select(None)
         self.abandon_drag()
-        self._edit(drag.before if drag else replace(self._document(), draft=()), drag)
+        if not drag and not document.draft:
+            self.tool = "polygon"
+        self._edit(drag.before if drag else replace(document, draft=()), drag)
 
     def delete_vertex(self) -> None:
-        document, shape, vertex = self._document(), self.shape, self.vertex
+        document, active, vertex = self._document(), self.selection.active, self.selection.vertex
         if document.draft:
             self._edit(replace(document, draft=document.draft[:-1]), None)
-        elif shape and vertex is not None:
-            self._vertex = None
-            self._change(shape.without_vertex(vertex) if len(shape.points) > 3 else None)
+        elif active and vertex and len(active.handles[vertex.polygon].points) > 3:
+            self.select(None)
+            self._reshape(active, vertex, Polygon.without_vertex)
+        elif active and vertex and len(active.handles) == 1 and active.given is None:
+            self.delete_objects()
 
-    def delete_shape(self) -> None:
-        self._vertex = None
-        self._change(None)
+    def delete_objects(self) -> None:
+        document = self._document()
+        gone = [each.id for each in self.selection.objects if not each.locked]
+        self.select(None)
+        self.abandon_drag()
+        self._edit(document.with_scene(document.scene.without(gone)), None)
 
     def delete(self) -> None:
-        """The selected vertex, or else the object."""
-        self.delete_vertex() if self.vertex is not None or self._document().draft else self.delete_shape()
-
-    def duplicate(self) -> None:
-        if self.shape:
-            self._add(self._document(), self.shape.shifted(2 * self.reach, 2 * self.reach))
+        """The selected vertex, or else the objects."""
+        self.delete_vertex() if self.selection.vertex or self._document().draft else self.delete_objects()
 
     def toggle_pin(self) -> None:
-        if self.shape and self.vertex is not None:
-            self._change(self.shape.pin_toggled(self.vertex))
+        if (active := self.selection.active) and (vertex := self.selection.vertex):
+            self._reshape(active, vertex, Polygon.pin_toggled)
 
     def nudge(self, dx: float, dy: float) -> None:
-        if self.shape and self.vertex is not None:
-            x, y = self.shape.points[self.vertex]
-            self._change(self.shape.moved(self.vertex, (x + dx, y + dy)))
+        if (active := self.selection.active) and (vertex := self.selection.vertex):
+            self._reshape(active, vertex, lambda polygon, at: _with_vertex_moved(polygon, at, dx, dy))
 
-    def step_selection(self, step: int) -> None:
-        """Select the next or previous vertex, going on from one shape to the next."""
-        shapes = self._document().shapes
-        places = [(index, vertex) for index, shape in enumerate(shapes) for vertex in range(len(shape.points))]
-        if self.active is not None:
-            at = places.index((self.active, self.vertex or 0))
-            self._active, self._vertex = places[(at + (0 if self.vertex is None else step)) % len(places)]
+    def _brushed_at(self, point: Point) -> Hit | None:
+        """A stroke is for the selected object, unless it starts on another that is well away from it."""
+        active = self.selection.active
+        pixel = Box.of_shape((1, 1), map(round, point))
+        if not active or self.tool == "object" or active.box.grown(2 * self.reach).meets(pixel):
+            return None
+        return find(self._document().scene, self.masks, None, point, self.reach)
+
+    def _move(self, drag: _Drag, hit: Hit, point: Point) -> None:
+        before = drag.before.scene[hit.id]
+        dx, dy = point[0] - drag.start[0], point[1] - drag.start[1]
+        if hit.vertex is None:
+            self._change(before.shifted(round(dx), round(dy)).edited(), drag)
+        elif hit.part == "edge":
+            self._reshape(before, hit.vertex, lambda polygon, at: polygon.with_vertex(at, point), drag)
+        else:
+            self._reshape(before, hit.vertex, lambda polygon, at: _with_vertex_moved(polygon, at, dx, dy), drag)
 
     def _close(self, points: tuple[Point, ...]) -> None:
-        document = self._document()
-        shape = Shape(points, name=self.shape.name if self.shape else Shape.name)
-        self._add(replace(document, draft=()), shape)
+        document, active = self._document(), self.selection.active
+        name = active.name if active else UNNAMED
+        added = SceneObject(document.scene.next_id, (Polygon(points),), settings=document.settings, name=name)
+        self.selection.choose([added.id])
+        drawn = replace(document, draft=()).with_objects(dressed(document, added))
+        self._edit(drawn.listing(drawn), None)
 
-    def _add(self, document: Document, shape: Shape) -> None:
-        self._active, self._vertex, self.tool = len(document.shapes), None, "polygon"
-        self._edit(document.with_shape(self._active, replace(shape, colour=colour_of(self._active))), None)
+    def _reshape(
+        self, each: SceneObject, vertex: Vertex, change: Callable[[Polygon, int], Polygon], drag: _Drag | None = None
+    ) -> None:
+        if not each.locked:
+            handles = list(each.handles)
+            handles[vertex.polygon] = change(handles[vertex.polygon], vertex.number)
+            self._change(each.with_handles(handles), drag)
 
-    def _change(self, shape: Shape | None, drag: _Drag | None = None) -> None:
-        if self.active is not None:
-            self._drag = drag  # A key's edit ends any drag, whose vertex may be gone.
-            self._edit(self._document().with_shape(self.active, shape), drag)
+    def _change(self, each: SceneObject, drag: _Drag | None) -> None:
+        self._drag = drag  # A key's edit ends any drag, whose vertex may be gone.
+        self._edit(self._document().with_objects(each), drag)
+
+
+def _with_vertex_moved(polygon: Polygon, vertex: int, dx: float, dy: float) -> Polygon:
+    x, y = polygon.points[vertex]
+    return polygon.moved(vertex, (x + dx, y + dy))
 
 
 def _simplified(stroke: list[Point], tolerance: float) -> tuple[Point, ...]:
     from skimage.measure import approximate_polygon
 
-    return tuple((x, y) for x, y in approximate_polygon(np.array(stroke), tolerance).tolist())
+    return as_points(approximate_polygon(np.array(stroke), tolerance))

@@ -1,10 +1,8 @@
 """The Segment workspace's files: opening, stepping through a folder, pasting and exporting."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import replace
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import numpy as np
 from PySide6.QtCore import QMimeData, QObject, Qt, Signal
@@ -14,31 +12,31 @@ from PySide6.QtWidgets import QMenu
 import minsum
 from minsum.arrays import require_image_size
 from minsum.formats.images import SUFFIXES
-from minsum.formats.objects import FORMATS, POLYGON_SUFFIXES, labelme
-from minsum.formats.objects.outlined import Annotated
+from minsum.formats.objects import FORMATS, POLYGON_SUFFIXES
+from minsum.formats.objects.exchange import read_objects
 from minsum_app import dialogs
 from minsum_app.picture import Picture
-from minsum_app.workspaces.segment import browsing, exporting
-from minsum_app.workspaces.segment.document import Document, Sheet
-
-if TYPE_CHECKING:
-    from minsum_app.workspaces.segment.view import SegmentWorkspace
+from minsum_app.sheets import browsing, exporting
+from minsum_app.sheets.document import Document, Sheet
+from minsum_app.workspace import Workspace
+from minsum_app.workspaces.segment.samples import document_of
+from minsum_assets import ImageSample
 
 
 class Files(QObject):
     _progressed = Signal(str)
 
-    def __init__(self, workspace: "SegmentWorkspace") -> None:
+    def __init__(self, workspace: Workspace[Document], clipped: Callable[[], float]) -> None:
+        """`clipped` gives the contrast on screen, for cut-outs."""
         super().__init__(workspace)
         self._workspace = workspace
+        self._clipped = clipped
         self._unreadable: dict[Path | None, Path] = {}  # Where stepping from an image got to, past a bad file.
         self._progressed.connect(workspace.set_hint, Qt.ConnectionType.QueuedConnection)
 
     def open(self, path: Path) -> None:
-        """An image, a folder of them, or polygons for the image on screen."""
-        from minsum.formats.objects.exchange import read_polygons
-
-        workspace, suffix = self._workspace, path.suffix.lower()
+        """An image, a folder of them, or objects for the image on screen."""
+        state, suffix = self._workspace.state, path.suffix.lower()
         if path.is_dir():
             if not (images := browsing.images_in(path)):
                 raise minsum.InputError(f"There are no images in {path}.")
@@ -46,20 +44,25 @@ class Files(QObject):
         elif suffix not in POLYGON_SUFFIXES:
             self.show_image(path)
         else:
-            annotated = browsing.with_annotated_image(workspace.state, path) if suffix == ".json" else None
-            workspace.edit(
-                annotated or browsing.with_polygons(workspace.state, read_polygons(path, workspace.state.picture.shape))
-            )
+            annotated = browsing.with_annotated_image(state, path) if suffix == ".json" else None
+            self._show(annotated or browsing.with_imported(state, read_objects(path, state.picture.shape)))
+
+    def open_sample(self, sample: ImageSample) -> None:
+        state = self._workspace.state
+        self._workspace.edit(state.showing(state.known(sample.name) or document_of(sample)))
 
     def show_image(self, path: Path, page: int = 0) -> None:
-        """As in labelme, annotations of the same name come with it."""
-        workspace = self._workspace
-        document = browsing.with_image(workspace.state, path, page)
+        """It opens even if its annotations do not."""
+        opened = browsing.Opened(browsing.with_image(self._workspace.state, path, page))
         try:
-            if not document.is_work and document.picture.pages == 1 and (annotations := labelme.beside(path)):
-                document = browsing.with_annotations(replace(document, shapes=()), *annotations)
+            opened = browsing.with_own_annotations(opened.document)
         finally:
-            workspace.edit(document)
+            self._show(opened)
+
+    def _show(self, opened: browsing.Opened) -> None:
+        self._workspace.edit(opened.document)
+        if opened.note:
+            self._workspace.failed.emit(minsum.MinSumError(opened.note))
 
     def step(self, way: int) -> None:
         current = self._workspace.state.picture.path
@@ -71,6 +74,9 @@ class Files(QObject):
                     self._unreadable = {current: images[at]}
                     self.show_image(images[at])
                     self._unreadable = {}
+
+    def turn_by(self, way: int) -> None:
+        self.turn_to(self._workspace.state.picture.page + way)
 
     def turn_to(self, page: int) -> None:
         picture = self._workspace.state.picture
@@ -84,7 +90,9 @@ class Files(QObject):
         for sheet in sorted(self._workspace.state.sheets, key=browsing.sheet_order):
             picture = sheet.picture
             text = picture.name + f", page {picture.page + 1}" * (picture.pages > 1) + " (missing)" * picture.missing
-            listing.addAction(f"{text.replace('&', '&&')}\t{len(sheet.shapes)}", partial(self._return_to, picture.key))
+            listing.addAction(
+                f"{text.replace('&', '&&')}\t{len(sheet.scene.objects)}", partial(self._return_to, picture.key)
+            )
 
     def _return_to(self, key: object) -> None:
         if sheet := self._workspace.state.known(key):
@@ -104,7 +112,7 @@ class Files(QObject):
 
     def choose(self, polygons: bool = False) -> None:
         title, kind, suffixes = (
-            ("Import polygons", "Polygons", POLYGON_SUFFIXES) if polygons else ("Open an image", "Images", SUFFIXES)
+            ("Import objects", "Annotations", POLYGON_SUFFIXES) if polygons else ("Open an image", "Images", SUFFIXES)
         )
         if path := dialogs.ask_to_open(self._workspace, title, kind, suffixes, self._workspace.source_file):
             self._workspace.open_wanted.emit(path)
@@ -124,42 +132,33 @@ class Files(QObject):
                 workspace.edit(browsing.relocated(workspace.state, path))
 
     def choose_export(self, kind: str, everything: bool) -> None:
-        workspace, state = self._workspace, self._workspace.state
-        sheets = browsing.sheets_with_objects(state) if everything else [state]
-        if not sheets:
+        workspace = self._workspace
+        sheets = browsing.every_sheet(workspace.state) if everything else [workspace.state.sheet]
+        if everything and not any(sheet.scene.objects or sheet.is_work for sheet in sheets):
             raise minsum.InputError("No image has any objects yet.")
         if not everything or FORMATS[kind].joint:
-            name = f"all{FORMATS[kind].ending}" if everything else exporting.file_name(state.picture, kind)
-            if path := dialogs.ask_to_save(workspace, "Export", (workspace.source_file or Path(name)).with_name(name)):
-                self.export(kind, {path: sheets})
+            name = f"all{FORMATS[kind].ending}" if everything else exporting.file_name(sheets[0], kind)
+            own = sheets[0].labelme if kind == "labelme" else None
+            if path := dialogs.ask_to_save(
+                workspace, "Export", own or (workspace.source_file or Path(name)).with_name(name)
+            ):
+                self.export(kind, {path: exporting.worth_listing(sheets) if everything else sheets})
         elif folder := dialogs.ask_for_folder(workspace, "Export into a folder", workspace.source_file):
             targets = exporting.targets_in(folder, sheets, kind)
+            export = partial(self.export, kind, targets)
             if taken := [path.name for path in targets if path.exists()]:
                 text = f"Replace {len(taken)} files that are there already, such as {taken[0]}?"
-                dialogs.ask(
-                    workspace,
-                    text,
-                    {dialogs.Button.No: lambda: None, dialogs.Button.Yes: partial(self.export, kind, targets)},
-                )
+                dialogs.ask(workspace, text, {dialogs.Button.No: lambda: None, dialogs.Button.Yes: export})
             else:
-                self.export(kind, targets)
+                export()
 
-    def export(self, kind: str, targets: Mapping[Path, Sequence[Sheet]]) -> None:
-        """As things are now, whatever happens to the document while the masks are being finished."""
-        workspace, total = self._workspace, sum(map(len, targets.values()))
-        state, loop, clipped = workspace.state, workspace.timing.loop, workspace.canvas.clipped
-        on_screen = workspace.canvas.masks if workspace.solved else None
-
-        def write(cancel: minsum.Cancel) -> None:
-            def solved(sheet: Sheet) -> Annotated:
-                shown = on_screen if sheet.picture is state.picture else None
-                alone = Document(sheet.picture, sheet.shapes, sheet.strokes, settings=state.settings)
-                return exporting.annotated(
-                    shown or exporting.final_masks(alone, loop, cancel),
-                    clipped if sheet.picture.pixels.dtype != np.uint8 else 0,
-                )
-
-            exporting.export(kind, targets, solved, lambda done: self._progressed.emit(f"Exporting {done} of {total}…"))
-
+    def export(self, kind: str, targets: exporting.Targets) -> None:
+        """As things are now, whatever happens to the document while pending masks are being finished."""
+        workspace = self._workspace
+        workspace.amend(workspace.state.listing(*(sheet for sheets in targets.values() for sheet in sheets)))
+        exporter = partial(exporting.Exporter, workspace.state.classes, workspace.timing.loop, self._clipped())
         saved = next(iter(targets)).name if len(targets) == 1 else f"{len(targets)} files"
-        workspace.run_errand(write, lambda _: workspace.set_hint(f"Saved {saved}."))
+        workspace.run_errand(
+            lambda cancel: exporter(cancel).export(kind, targets, self._progressed.emit),
+            lambda _: workspace.set_hint(f"Saved {saved}."),
+        )

@@ -1,27 +1,39 @@
 """A picture with masks lit up on it."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
 from weakref import WeakKeyDictionary
 
-from PySide6.QtCore import QPointF, Qt
+from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QPainter, QPainterPath, QPen, QPixmap
 
 from minsum.arrays import Array
+from minsum.geometry.boxes import Box
+from minsum.geometry.masks import Mask
 from minsum_app.canvas import to_polygon
 from minsum_app.picture_canvas import PictureCanvas
-from minsum_app.workspaces.segment.refining import Piece
 
-Lit = tuple[Piece, str]  # With its colour.
-_paths: WeakKeyDictionary[Piece, QPainterPath] = WeakKeyDictionary()
+_SHADE = QColor(8, 12, 16, 96)
+_LEAST_NUMBERED = 14  # Screen pixels across. A number would bury a smaller object.
+_BLEED = 24  # Screen pixels by which an outline or a number may overhang its mask.
+_paths: WeakKeyDictionary[Mask, QPainterPath] = WeakKeyDictionary()
+
+
+class Lit(NamedTuple):
+    mask: Mask
+    colour: str
+    number: int = 0  # Written on it, unless 0.
 
 
 class MaskCanvas(PictureCanvas):
-    """Masks are painted onto a copy of the backdrop, and only those that change are painted again."""
+    """Masks are painted onto a copy of the backdrop, and only the part where they change is painted again."""
 
     def __init__(self) -> None:
         super().__init__()
-        self.lit: list[Lit] = []
-        self._still: tuple[object, set[Lit], QPixmap] | None = None
+        self.lit: Sequence[Lit] = ()
+        self._painted: Sequence[Lit] = ()
+        self._painted_on: QPixmap | None = None
+        self._layer = QPixmap()
 
     def paint_overlay(self, painter: QPainter) -> None:
         self.paint_masks(painter, [])
@@ -30,32 +42,65 @@ class MaskCanvas(PictureCanvas):
         """`unmasked` are outlines to light up until their masks arrive."""
         if not self.lit and not unmasked:
             return
-        lit = set(self.lit)
-        view, still, layer = self._still or (None, lit, QPixmap())
-        if view is not self.backdrop or not still <= lit or len(lit - still) > 8:
-            # Masks that have just changed will likely change again, and stay out of the copy.
-            still = lit & still if view is self.backdrop and len(lit - still) <= 8 else lit
-            self._still = _, _, layer = self.backdrop, still, self.backdrop.copy()
-            with QPainter(layer) as own:
-                own.fillRect(self.transform.mapRect(self.picture_box), QColor(8, 12, 16, 96))
-                self._paint_lit(own, [each for each in self.lit if each in still])
-        painter.drawPixmap(0, 0, layer)
+        if self._painted_on is not self.backdrop:
+            self._layer = self.backdrop.copy()
+            self._paint_layer(QRectF(self.rect()))
+        elif self._painted is not self.lit and (changed := set(self.lit) ^ set(self._painted)):
+            box = self.on_screen(Box.holding(each.mask.box for each in changed))
+            self._paint_layer(box.adjusted(-_BLEED, -_BLEED, _BLEED, _BLEED))
+        self._painted, self._painted_on = self.lit, self.backdrop
+        painter.drawPixmap(0, 0, self._layer)
         self.spotlight(painter, [self.transform.map(path) for path in unmasked])
-        self._paint_lit(painter, [each for each in self.lit if each not in still])
 
-    def _paint_lit(self, painter: QPainter, lit: list[Lit]) -> None:
-        for piece, _ in lit:
-            if piece not in _paths:
-                _paths[piece] = path_of(piece.loops)
-        on_screen = [self.transform.map(_paths[piece]) for piece, _ in lit]
-        self.spotlight(painter, on_screen)
-        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-        painter.setBrush(Qt.BrushStyle.NoBrush)
-        for path, (_, colour) in zip(on_screen, lit, strict=True):
-            # Qt draws hairlines many times faster than wide lines, so a wide one is made of three.
-            painter.setPen(QPen(QColor(colour), 0))
-            for shift in (QPointF(-0.4, -0.4), QPointF(0.5, -0.1), QPointF(-0.1, 0.5)):
-                painter.drawPath(path.translated(shift))
+    def on_screen(self, box: Box) -> QRectF:
+        height, width = box.shape
+        return self.transform.mapRect(QRectF(box.left - 0.5, box.top - 0.5, width, height))
+
+    def outline_of(self, mask: Mask) -> QPainterPath:
+        """On screen."""
+        if mask not in _paths:
+            _paths[mask] = path_of(mask.loops)
+        return self.transform.map(_paths[mask])
+
+    def _paint_layer(self, area: QRectF) -> None:
+        reach = area.adjusted(-_BLEED, -_BLEED, _BLEED, _BLEED)
+        (left, top), (right, bottom) = self.to_world(reach.topLeft()), self.to_world(reach.bottomRight())
+        in_view = Box(int(left) - 1, int(top) - 1, int(right) + 2, int(bottom) + 2)
+        lit = [each for each in self.lit if each.mask.box.meets(in_view)]
+        outlines = [self.outline_of(each.mask) for each in lit]
+        with QPainter(self._layer) as painter:
+            painter.setClipRect(area.toAlignedRect())
+            painter.drawPixmap(0, 0, self.backdrop)
+            painter.fillRect(self.transform.mapRect(self.picture_box), _SHADE)
+            self.spotlight(painter, outlines)
+            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+            for outline, each in zip(outlines, lit, strict=True):
+                draw_bold(painter, outline, QColor(each.colour))
+            self._paint_numbers(painter, lit)
+
+    def _paint_numbers(self, painter: QPainter, lit: Iterable[Lit]) -> None:
+        font = self.font()
+        font.setBold(True)
+        font.setPixelSize(10)
+        painter.setFont(font)
+        for each in lit:
+            if each.number and min(each.mask.box.shape) * self.zoom >= _LEAST_NUMBERED:
+                text = str(each.number)
+                tag = QRectF(0, 0, painter.fontMetrics().horizontalAdvance(text) + 5, 12)
+                tag.moveCenter(self.to_screen(_anchor(each.mask)))
+                painter.setPen(Qt.PenStyle.NoPen)
+                painter.setBrush(QColor(10, 14, 18, 150))
+                painter.drawRoundedRect(tag, 3, 3)
+                painter.setPen(QColor(each.colour).lighter(130))
+                painter.drawText(tag, Qt.AlignmentFlag.AlignCenter, text)
+
+
+def draw_bold(painter: QPainter, path: QPainterPath, colour: QColor, spread: float = 1.0) -> None:
+    """Qt draws hairlines many times faster than wide lines, so a wide one is made of three."""
+    painter.setBrush(Qt.BrushStyle.NoBrush)
+    painter.setPen(QPen(colour, 0))
+    for shift in (QPointF(-0.4, -0.4), QPointF(0.5, -0.1), QPointF(-0.1, 0.5)):
+        painter.drawPath(path.translated(shift * spread))
 
 
 def path_of(loops: Sequence[Array]) -> QPainterPath:
@@ -64,3 +109,11 @@ def path_of(loops: Sequence[Array]) -> QPainterPath:
         path.addPolygon(to_polygon(loop))
         path.closeSubpath()
     return path
+
+
+def _anchor(mask: Mask) -> tuple[float, float]:
+    """A point well within it. A ring's centroid is not, nor one that a smaller object shares."""
+    box = mask.box
+    row = box.top + box.shape[0] * (4 if box.shape[0] > 60 else 10) // 20
+    on = mask.within(Box(box.left, row, box.right, row + 1))[0].nonzero()[0]
+    return box.left + (float(on[len(on) // 2]) if len(on) else 0.0), float(row)

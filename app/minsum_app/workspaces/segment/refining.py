@@ -1,21 +1,19 @@
-"""From outlines to pixel masks, their comparison and their race, through the library's public functions."""
+"""The masks that follow an edit, their comparison under each prior, and their race. A Session does the work."""
 
 from __future__ import annotations
 
+import math
 import time
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, replace
-from functools import lru_cache
-
-import numpy as np
-from PIL import Image, ImageDraw
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
 
 import minsum
-from minsum.arrays import Array
-from minsum.formats.objects.outlined import Measures, measure
-from minsum_app.racing import Report, duration, race_loops
-from minsum_app.workspaces.segment.document import Document, Stroke
-from minsum_app.workspaces.segment.groups import Group, connected, meeting
+from minsum.geometry.masks import Mask
+from minsum.segmentation import CUT, MASK_SOLVERS
+from minsum.segmentation.scene import Scene, SceneObject
+from minsum.segmentation.stacking import Stacked, stacked
+from minsum_app.racing import Line, Report, duration, race_loops
+from minsum_app.sheets.document import Document
 from minsum_app.workspaces.segment.solving import Result
 
 VARIANTS = {
@@ -25,199 +23,89 @@ VARIANTS = {
     "With both": (True, True),
 }
 _UPDATE_SECONDS = 0.03  # The first rounds are rough, and the screen needs no more updates than this.
-_NEAR, _STROKE_REACH = 4, 70  # Lattice steps.
-
-
-@dataclass(frozen=True, eq=False)
-class Piece:
-    """One object's mask."""
-
-    patch: minsum.Patch | None = None
-    loops: Sequence[Array] = ()  # Round it and round its holes.
-    measures: Measures = field(default_factory=Measures)
-    trouble: str = ""  # Why there is none.
-
-    @classmethod
-    def of(cls, patch: minsum.Patch) -> Piece:
-        loops = patch.contours()
-        return cls(patch, loops, measure(loops))
+_MOST_SHARE_UPDATING = 0.05
 
 
 @dataclass(frozen=True)
 class Masks:
-    document: Document
-    pieces: tuple[Piece | None, ...]  # None for an object whose turn has not come.
-    seconds: float = 0.0
-    final: bool = True
-    variant: str = ""  # One of VARIANTS, or none for the document as it is.
-    solved: Mapping[object, tuple[Piece, ...]] = field(
-        default_factory=dict
-    )  # For each group, by all that it depends on.
-    groups: Sequence[Group] = ()
-    warm: tuple[Group, minsum.Segmentation] | None = None
-
-    @property
-    def trouble(self) -> str:
-        faults = ((number, piece.trouble) for number, piece in enumerate(self.pieces, 1) if piece and piece.trouble)
-        return next((f"Object {number}: " * (len(self.pieces) > 1) + trouble for number, trouble in faults), "")
+    document: Document  # As it was asked for.
+    stacked: Stacked  # Its scene with the masks so far.
+    seconds: float
+    final: bool
+    provisional: bool  # For a drag that is still under way.
 
 
-def refine(outlined: Result, loop: str, before: Masks | None, cancel: minsum.Cancel | None) -> Iterator[Masks]:
-    """The masks as they improve. Groups that are as they were `before` are not solved again."""
-    document, began = outlined.request.document, time.perf_counter()
-    before = before if before and before.document.picture is document.picture else Masks(document, ())
-    pieces, solved, due = dict[int, Piece](), dict[object, tuple[Piece, ...]](), began + _UPDATE_SECONDS
-    first_groups = groups = groups_of(outlined)
-    warm = before.warm
+@dataclass(frozen=True)
+class Variant:
+    name: str  # One of VARIANTS.
+    solved: SceneObject
+
+
+def standing(scene: Scene, shown: Scene) -> Scene:
+    """A pending object keeps the mask that is on screen, until its new one comes."""
+    stand_ins = (shown[each.id] for each in scene.pending if each.id in shown)
+    kept = [each for each in stand_ins if each.mask is not None]
+    return scene.with_objects(*kept) if kept else scene
+
+
+def refine(outlined: Result, loop: str, shown: Stacked, cancel: minsum.Cancel | None) -> Iterator[Masks]:
+    """The masks as they improve."""
+    from minsum.segmentation.session import Answer, answered
+
+    document = outlined.request.document
+    began = time.perf_counter()
+    answers: dict[int, Answer] = {}
 
     def masks(final: bool) -> Masks:
-        found = tuple(map(pieces.get, range(len(document.shapes))))
-        return Masks(
-            document,
-            found,
-            time.perf_counter() - began,
-            final,
-            solved=solved if final else {**before.solved, **solved},
-            groups=first_groups,
-            warm=warm,
-        )
+        nonlocal shown
+        seconds = time.perf_counter() - began
+        shown = stacked(standing(answered(document.scene, answers), shown.scene), shown)
+        for id in answers:
+            _trace_ahead(shown.masks.get(id))
+        return Masks(document, shown, seconds, final, outlined.request.dragging)
 
-    while groups:
-        keys = {group: _key(outlined, group, loop) for group in groups}
-        for group in sorted(groups, key=lambda group: keys[group] not in before.solved):
-            found, shown = before.solved.get(keys[group]), None
-            try:
-                start = warm[1] if warm and warm[0] == group else None
-                for latest in () if found else _rounds(outlined, group, loop, start, cancel):
-                    if time.perf_counter() > due and latest.patches is not shown:
-                        drawing = time.perf_counter()
-                        pieces.update(zip(group, map(Piece.of, latest.patches), strict=True))
-                        yield masks(False)
-                        shown, due = (
-                            latest.patches,
-                            time.perf_counter() + max(_UPDATE_SECONDS, 20 * (time.perf_counter() - drawing)),
-                        )
-                if not found:
-                    found = tuple(Piece.of(patch.cropped(document.picture.shape)) for patch in latest.patches)
-                    warm = group, latest
-            except minsum.InputError as error:
-                found = (Piece(trouble=str(error)),) * len(group)
-            solved[keys[group]] = found
-            pieces.update(zip(group, found, strict=True))
-        groups = _run_together(outlined, groups, pieces)
+    due = began + _UPDATE_SECONDS
+    for update in _session(outlined, loop, cancel).updates(document.scene, _UPDATE_SECONDS):
+        answers |= update
+        if (start := time.perf_counter()) > due:
+            yield masks(False)
+            due = start + max(_UPDATE_SECONDS, (time.perf_counter() - start) / _MOST_SHARE_UPDATING)
     yield masks(True)
 
 
-def groups_of(outlined: Result) -> list[Group]:
-    refined = [number for number in range(len(outlined.outlines)) if _is_refined(outlined, number)]
-    boxes = np.array([outlined.outlines[number].box(_NEAR) for number in refined]).reshape(-1, 4)
-    alone = [(number,) for number in range(len(outlined.outlines)) if not _is_refined(outlined, number)]
-    depths = outlined.depths[refined]
-    return connected(refined, meeting(boxes, boxes) & (depths[:, None] == depths)) + alone
-
-
-def compare(outlined: Result, index: int, loop: str, cancel: minsum.Cancel | None) -> Iterator[Masks]:
-    """The poster's four results for one object. With no area set, its polygon's stands in."""
-    document = outlined.request.document
-    shape = document.shapes[index]
-    strokes = tuple(replace(stroke, owner=0 if stroke.owner == index else None) for stroke in document.strokes)
+def compare(outlined: Result, loop: str, cancel: minsum.Cancel | None) -> Iterator[Variant]:
+    """The poster's four results for the selected object by itself. With no area set, its polygon's stands in."""
+    active = outlined.request.active
+    assert active
+    session = _session(outlined, loop, cancel)
     for name, (sized, convex) in VARIANTS.items():
-        varied = replace(shape, area=(shape.area or shape.polygon_area) if sized else None, convex=convex)
-        request = replace(outlined.request, document=replace(document, shapes=(varied,), strokes=strokes))
-        for masks in refine(Result(request, outlined.outlines[index : index + 1], None), loop, None, cancel):
-            yield replace(masks, variant=name)
+        area = (active.area or active.drawn_area) if sized else None
+        varied = active.refined().edited(area=area, convex=convex, settings=replace(active.settings, refine=True))
+        yield Variant(name, session.solve(Scene((varied,)))[active.id])
 
 
-def race(outlined: Result, index: int, budget: float, cancel: minsum.Cancel | None) -> Iterator[Report]:
-    """On one object and those that it touches."""
+def race(outlined: Result, budget: float, cancel: minsum.Cancel | None) -> Iterator[Report]:
+    """On the selected object, among its neighbours as they are."""
+    active, scene = outlined.request.active, outlined.request.document.scene
+    assert active
     start = time.perf_counter()
-    problem = _problem(outlined, next(group for group in groups_of(outlined) if index in group), cancel)
+    session = _session(outlined, CUT, cancel)
+    alone = scene.without(each.id for each in scene.pending).with_objects(active.edited())
+    problem = session.problem(session.subjects(alone))
     summary = f"{problem.free_pixels:,} free pixels. Building costs: {duration(time.perf_counter() - start)}."
-    yield from race_loops(problem.rounds, summary, budget)
+    solvers = MASK_SOLVERS if problem.can_be_cut else minsum.LOOPS
+    for report in race_loops(problem.rounds, summary, budget, solvers):
+        if report.final and not problem.can_be_cut:
+            report = replace(report, lines=(*report.lines, Line(CUT, math.nan, ("", "", "not here"))))
+        yield report
 
 
-def _is_refined(outlined: Result, number: int) -> bool:
-    return outlined.request.document.settings.refine and outlined.outlines[number].snake is not None
+def _session(outlined: Result, loop: str, cancel: minsum.Cancel | None) -> minsum.Session:
+    method, discard = outlined.request.choice
+    photo = outlined.request.document.picture.photo
+    return minsum.Session(photo, loop, method=method, discard=discard, snakes=outlined.snakes, cancel=cancel)
 
 
-def _run_together(outlined: Result, groups: list[Group], pieces: Mapping[int, Piece]) -> list[Group]:
-    """The groups again if priors or strokes made some masks reach into others, and else none."""
-    groups = [group for group in groups if _is_refined(outlined, group[0])]
-    owned = [(at, patch) for at, group in enumerate(groups) for number in group if (patch := pieces[number].patch)]
-    boxes = np.array([(*patch.origin, *(patch.origin + patch.mask.shape[::-1] - 1)) for _, patch in owned]).reshape(
-        -1, 4
-    )
-    depths = [outlined.depths[group[0]] for group in groups]
-    clashing = np.zeros((len(groups), len(groups)), np.bool_)
-    for first, second in np.argwhere(np.triu(meeting(boxes, boxes), 1)).tolist():
-        (one, patch), (other, rival) = owned[first], owned[second]
-        clashing[one, other] |= one != other and depths[one] == depths[other] and patch.overlaps(rival)
-    merged = connected(range(len(groups)), clashing) if clashing.any() else []
-    alone = [(number,) for number in pieces if merged and not _is_refined(outlined, number)]
-    return [tuple(sorted(number for at in each for number in groups[at])) for each in merged] + alone
-
-
-def _strokes_near(outlined: Result, group: Group) -> tuple[Stroke, ...]:
-    """Owners count within the group, and other objects' strokes are background to it."""
-    strokes = outlined.request.document.strokes
-    strokes = tuple(
-        each for each in strokes if each.owner is None or outlined.depths[each.owner] == outlined.depths[group[0]]
-    )
-    if not strokes or not _is_refined(outlined, group[0]):
-        return ()
-    own = [stroke.box for stroke in strokes if stroke.owner in group]
-    reach = np.array([outlined.outlines[number].box(_STROKE_REACH) for number in group] + own)
-    near = meeting(np.array([stroke.box for stroke in strokes]), reach).any(axis=1)
-    owners = dict(zip(group, range(len(group)), strict=True))
-    return tuple(replace(each, owner=owners.get(each.owner)) for each, kept in zip(strokes, near, strict=True) if kept)  # type: ignore[arg-type]
-
-
-def _key(outlined: Result, group: Group, loop: str) -> object:
-    document = outlined.request.document
-    objects = tuple((outlined.outlines[number], document.shapes[number].priors) for number in group)
-    return objects, _strokes_near(outlined, group), loop
-
-
-def _rounds(
-    outlined: Result, group: Group, loop: str, start: minsum.Segmentation | None, cancel: minsum.Cancel | None
-) -> Iterator[minsum.Segmentation]:
-    if _is_refined(outlined, group[0]):
-        return _problem(outlined, group, cancel).solve(loop, start)
-    outline, shape = outlined.outlines[group[0]], outlined.request.document.picture.shape
-    if outline.trouble:
-        raise minsum.InputError(outline.trouble)
-    return iter([minsum.Segmentation((minsum.Patch.of_polygon(outline.polygon, shape),), shape, 0, 0)])
-
-
-def _problem(outlined: Result, group: Group, cancel: minsum.Cancel | None) -> minsum.PixelProblem:
-    document, strokes = outlined.request.document, _strokes_near(outlined, group)
-    shapes = [document.shapes[number] for number in group]
-    marks = _marks(strokes, document.picture.shape) if strokes else {}
-    return minsum.PixelProblem(
-        document.picture.photo,
-        [shape.points for shape in shapes],
-        [shape.area for shape in shapes],
-        [shape.convex for shape in shapes],
-        area_strength=[shape.area_strength for shape in shapes],
-        convex_strength=[shape.convex_strength for shape in shapes],
-        foregrounds=[marks.get(index) for index in range(len(shapes))],
-        background=marks.get(None),
-        snakes=[outlined.outlines[number].snake for number in group],
-        cancel=cancel,
-    )
-
-
-@lru_cache(maxsize=1)
-def _marks(strokes: tuple[Stroke, ...], shape: tuple[int, int]) -> dict[int | None, Array]:
-    """A mask for each owner."""
-    owners = list({stroke.owner: None for stroke in strokes})
-    sheet = Image.new("L" if len(owners) < 256 else "I", shape[::-1])
-    pen = ImageDraw.Draw(sheet)
-    for stroke in strokes:
-        ink, points = owners.index(stroke.owner) + 1, [(round(x), round(y)) for x, y in stroke.points]
-        pen.line(points, ink, max(1, round(2 * stroke.radius)))
-        pen.point(points, ink)
-        for point in points:
-            pen.circle(point, max(stroke.radius - 0.5, 0), ink)
-    inks = np.asarray(sheet)
-    return {owner: inks == ink for ink, owner in enumerate(owners, 1)}
+def _trace_ahead(mask: Mask | None) -> object:
+    """A mask keeps its outline and measures, so the interface thread need not work them out."""
+    return mask and mask.measures

@@ -1,20 +1,21 @@
-"""From a document to its outlines and its race, through the library's public functions."""
+"""The selected object's snakes, which answer a gesture within a frame, and their race."""
 
 from __future__ import annotations
 
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
-from functools import cached_property, lru_cache
+from functools import lru_cache
 
 import numpy as np
 
 import minsum
 from minsum.arrays import Array
+from minsum.segmentation.prompts import Polygon, Settings
+from minsum.segmentation.scene import SceneObject
 from minsum_app.picture import Picture
 from minsum_app.racing import Choice, Report, race_products
-from minsum_app.workspaces.segment.document import Box, Document, Shape
-from minsum_app.workspaces.segment.groups import depths
+from minsum_app.sheets.document import Document
 
 _EDGE_MAP_SIDE = 1600
 
@@ -22,40 +23,31 @@ _EDGE_MAP_SIDE = 1600
 @dataclass(frozen=True)
 class Request:
     document: Document
+    active: SceneObject | None
     choice: Choice
+    dragging: bool = False
     edge_map: bool = False
 
 
 @dataclass(frozen=True, eq=False)
 class Outline:
-    polygon: Array  # The snake's, or else as drawn.
     snake: minsum.Snake | None = None
     seconds: float = 0.0
-    trouble: str = ""  # Why there is no snake, if there should be one.
-
-    @cached_property
-    def _bounds(self) -> list[float]:
-        return [*self.polygon.min(axis=0).tolist(), *self.polygon.max(axis=0).tolist()]
-
-    def box(self, steps: int) -> Box:
-        """With a margin of so many steps of its lattice."""
-        (left, top, right, bottom), margin = self._bounds, steps * (self.snake.step if self.snake else 1)
-        return left - margin, top - margin, right + margin, bottom + margin
+    whole: bool = True  # If not, only the stretch round a dragged vertex was solved again.
+    trouble: str = ""  # Why there is no snake.
 
 
 @dataclass(frozen=True)
 class Result:
     request: Request
-    outlines: tuple[Outline, ...]
+    outlines: Mapping[Polygon, Outline]
     edge_map: EdgeMap | None
 
-    @cached_property
-    def depths(self) -> Array:
-        return np.array(depths(self.request.document.shapes))
-
-    @cached_property
-    def by_drawing(self) -> dict[object, Outline]:
-        return {shape.drawing: each for shape, each in zip(self.request.document.shapes, self.outlines, strict=True)}
+    @property
+    def snakes(self) -> dict[tuple[Polygon, Settings], minsum.Snake]:
+        """As a Session takes them."""
+        active = self.request.active
+        return {(each, active.settings): found.snake for each, found in self.outlines.items() if active and found.snake}
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,16 +58,25 @@ class EdgeMap:
 
 def solve(request: Request, previous: Result | None, cancel: minsum.Cancel | None) -> Iterator[Result]:
     """Outlines that `previous` already holds are not solved again."""
-    document, known = request.document, {}
-    if previous and _context(previous.request) == _context(request):
-        known = previous.by_drawing
-    outlines = tuple(known.get(shape.drawing) or _outline(request, shape, cancel) for shape in document.shapes)
-    yield Result(request, outlines, _edge_map(document.picture) if request.edge_map else None)
+    active, picture = request.active, request.document.picture
+    known = previous.outlines if previous and _context(previous.request) == _context(request) else {}
+    polygons = active.snapping if active else ()
+    left_behind = [outline.snake for polygon, outline in known.items() if polygon not in polygons]
+    near = left_behind[0] if request.dragging and len(left_behind) == 1 else None
+    outlines = {}
+    for polygon in polygons:
+        outline = known.get(polygon)
+        usable = outline and (outline.whole or request.dragging)
+        outlines[polygon] = outline if outline and usable else _outline(request, polygon, near, cancel)
+    yield Result(request, outlines, _edge_map(picture) if request.edge_map else None)
 
 
-def race(document: Document, shape: Shape, budget: float, cancel: minsum.Cancel | None) -> Iterator[Report]:
+def race(
+    picture: Picture, polygon: Polygon, settings: Settings, budget: float, cancel: minsum.Cancel | None
+) -> Iterator[Report]:
+    session = minsum.Session(picture.photo, cancel=cancel)
     start = time.perf_counter()
-    problem = _problem(document, shape, cancel)
+    problem = session.snake_problem(polygon, settings)
     seconds = time.perf_counter() - start
     problem.solve()  # If the outline crossed itself, this narrows the model to the one on screen.
     model = problem.model
@@ -83,31 +84,19 @@ def race(document: Document, shape: Shape, budget: float, cancel: minsum.Cancel 
 
 
 def _context(request: Request) -> object:
-    return request.document.picture, request.document.settings, request.choice
+    active = request.active
+    return request.document.picture, request.choice, active and (active.id, active.settings)
 
 
-def _problem(document: Document, shape: Shape, cancel: minsum.Cancel | None) -> minsum.SnakeProblem:
-    settings = document.settings
-    return minsum.SnakeProblem(
-        document.picture.photo,
-        shape.points,
-        settings.window,
-        settings.energy,
-        stiffness=settings.stiffness,
-        pinned=sorted(shape.pinned),
-        cancel=cancel,
-    )
-
-
-def _outline(request: Request, shape: Shape, cancel: minsum.Cancel | None) -> Outline:
-    start, drawn = time.perf_counter(), np.array(shape.points, np.float64)
+def _outline(request: Request, polygon: Polygon, near: minsum.Snake | None, cancel: minsum.Cancel | None) -> Outline:
+    assert request.active
+    start = time.perf_counter()
     try:
-        if not shape.snapped:
-            return Outline(drawn)
-        snake = _problem(request.document, shape, cancel).solve(*request.choice)
+        session = minsum.Session(request.document.picture.photo, cancel=cancel)
+        snake = session.snake_problem(polygon, request.active.settings, near).solve(*request.choice)
     except minsum.InputError as error:  # A polygon can pass through impossible shapes in mid-drag.
-        return Outline(drawn, trouble=str(error))
-    return Outline(snake.polygon, snake, time.perf_counter() - start)
+        return Outline(trouble=str(error))
+    return Outline(snake, time.perf_counter() - start, whole=near is None)
 
 
 @lru_cache(maxsize=1)

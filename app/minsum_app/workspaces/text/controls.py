@@ -6,7 +6,8 @@ from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QComboBox, QPushButton, QWidget
 
 from minsum.text import DECODERS, LANGUAGES
-from minsum_app.widgets import ValueSlider, column, label, row, rule
+from minsum_app.value_slider import ValueSlider
+from minsum_app.widgets import column, label, row, rule
 from minsum_app.workspaces.text.document import Document
 
 _EXPECTED = (0.001, 0.002, 0.005, 0.01, 0.02, 0.03, 0.05, 0.08, 0.12, 0.2)

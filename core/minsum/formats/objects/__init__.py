@@ -7,15 +7,17 @@ class Format(NamedTuple):
     title: str
     ending: str  # After the image's stem.
     joint: bool = False  # One file holds any number of images.
+    annotations: bool = False  # People make such files by hand, so a command replaces one only if told to.
 
 
 FORMATS = {
     "mask": Format("Mask (PNG)", "-mask.png"),
     "labels": Format("Label image (PNG)", "-labels.png"),
+    "classes": Format("Class mask (PNG)", "-classes.png"),
     "cutout": Format("Cut-out (PNG)", "-cutout.png"),
-    "labelme": Format("labelme (JSON)", ".json"),
-    "coco": Format("COCO (JSON)", "-coco.json", joint=True),
-    "imagej": Format("ImageJ ROI set (ZIP)", "-RoiSet.zip"),
+    "labelme": Format("labelme (JSON)", ".json", annotations=True),
+    "coco": Format("COCO (JSON)", "-coco.json", joint=True, annotations=True),
+    "imagej": Format("ImageJ ROI set (ZIP)", "-RoiSet.zip", annotations=True),
     "measurements": Format("Measurements (CSV)", "-measurements.csv", joint=True),
 }
 POLYGON_SUFFIXES = (".roi", ".zip", ".json", ".tsv", ".csv", ".txt")

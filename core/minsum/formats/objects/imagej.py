@@ -12,21 +12,27 @@ from roifile import ROI_TYPE, ImagejRoi
 from minsum.arrays import Array
 from minsum.errors import InputError
 from minsum.formats.files import reading, replacing
-from minsum.formats.objects.outlined import Annotated, Outlined, Rough
+from minsum.formats.objects.outlined import Annotated, Annotation, Imported, Outlined
 from minsum.formats.tables import MOST_BYTES
-from minsum.polygons import signed_area
+from minsum.geometry.boxes import Box
+from minsum.geometry.masks import Mask
+from minsum.geometry.polygons import spans_area
 
 _AREAS = ROI_TYPE.POLYGON, ROI_TYPE.RECT, ROI_TYPE.OVAL, ROI_TYPE.FREEHAND, ROI_TYPE.TRACED
 _MOVE, _LINE, _CLOSE = 0, 1, 4
 _LARGEST_SIDE = 32767
+_FINISHED = "minsum_finished: true"  # One of an ROI's properties.
+_OFF_CENTRE = 1e-6  # A pixel whose centre is on an edge goes to one side of it only.
 
 
-def read_rois(path: Path) -> list[Rough]:
-    """From a .roi file or a zipped set. Of a composite, the largest part is taken; points and lines are left out."""
+def read_rois(path: Path, shape: tuple[int, int]) -> Imported:
+    """From a .roi file or a zipped set, for an image of this shape."""
     with reading(path):
         try:
             rois = [ImagejRoi.frombytes(data) for data in _members(path)]
-            return [_rough(roi) for roi in rois if roi.roitype in _AREAS]
+            found = [_annotation(roi, shape) for roi in rois]
+            left_out = (roi for roi, each in zip(rois, found, strict=True) if each is None)
+            return Imported(list(filter(None, found)), [f"the ROI {roi.name[:40]!r}" for roi in left_out])
         except InputError:
             raise
         except (
@@ -55,34 +61,50 @@ def _members(path: Path) -> list[bytes]:
         return list(map(archive.read, members))
 
 
-def _rough(roi: ImagejRoi) -> Rough:
-    loops = (np.array(loop, np.float64) for loop in roi.coordinates(multi=True))
-    points = max(loops, key=lambda loop: abs(signed_area(loop))) - 0.5
-    if len(points) < 3 or not (abs(points) < 1e9).all():
-        raise ValueError("It encloses nothing.")
+def _annotation(roi: ImagejRoi, shape: tuple[int, int]) -> Annotation | None:
+    if roi.roitype not in _AREAS:
+        return None
+    loops = [np.array(loop, np.float64).reshape(-1, 2) - 0.5 for loop in roi.coordinates(multi=True)]
+    if not all((abs(loop) < 1e9).all() for loop in loops):
+        raise ValueError("It lies nowhere.")
+    loops = [loop[:-1] if (loop[0] == loop[-1]).all() else loop for loop in loops if spans_area(loop)]
+    if not loops or not (mask := _inside(loops, shape)):
+        return None
     colour = f"#{roi.stroke_color[1:].hex()}" if roi.stroke_color and any(roi.stroke_color) else ""
-    closed = len(points) > 3 and (points[0] == points[-1]).all()
-    return Rough(points[: -1 if closed else None], roi.name, colour, roi.position - 1 if roi.position else None)
+    page = roi.position - 1 if roi.position else None
+    return Annotation(loops if len(loops) == 1 else [], mask, roi.name, colour, page, finished=_FINISHED in roi.props)
+
+
+def _inside(loops: list[Array], shape: tuple[int, int]) -> Mask:
+    """The pixels whose centres lie within an odd number of the loops."""
+    from minsum.geometry.raster import filled
+
+    box = Box.round(np.concatenate(loops)) & Box.of_shape(shape)
+    pixels = np.zeros(box.shape, np.bool_)
+    for loop in loops:
+        if part := filled(loop + np.array([_OFF_CENTRE, 3 * _OFF_CENTRE]), shape):
+            pixels[part.box.slices(box.origin)] ^= part.pixels
+    return Mask.of(pixels, box.origin)
 
 
 def write_rois(path: Path, image: Annotated) -> None:
     if max(image.shape) > _LARGEST_SIDE:
         raise InputError(f"ImageJ's ROI files reach only to {_LARGEST_SIDE:,} pixels.")
     with replacing(path) as file, zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED) as archive:
-        for number, each in enumerate(image.objects, 1):
-            if each.loops:
+        for each in image.objects:
+            if each.mask:
                 # ImageJ lists these under their file names, which must differ.
                 name = re.sub(r"[^\w -]", "_", each.name)[:80]
-                archive.writestr(f"{number:04}-{name}.roi", _roi(each, image.page).tobytes())
+                archive.writestr(f"{each.number:04}-{name}.roi", _roi(each, image.page).tobytes())
 
 
 def _roi(outlined: Outlined, page: int | None) -> ImagejRoi:
-    (rows, columns), loops = outlined.box, outlined.corners
-    roi = ImagejRoi(name=outlined.name, left=columns.start, top=rows.start, right=columns.stop, bottom=rows.stop)
+    box, loops = outlined.mask.box, outlined.mask.corners
+    roi = ImagejRoi(name=outlined.name, props=f"{_FINISHED}\n", **box._asdict())
     roi.stroke_color, roi.position = bytes.fromhex(f"ff{outlined.colour[1:]}"), 0 if page is None else page + 1
     if len(loops) == 1 and len(loops[0]) < 1 << 16:
         roi.roitype, roi.n_coordinates = ROI_TYPE.TRACED, len(loops[0])
-        roi.integer_coordinates = (loops[0] - outlined.origin).astype(np.int32)
+        roi.integer_coordinates = (loops[0] - box.origin).astype(np.int32)
     else:
         roi.roitype, roi.multi_coordinates = ROI_TYPE.RECT, np.concatenate(list(map(_path, loops))).astype(np.float32)
         roi.shape_roi_size = len(roi.multi_coordinates)

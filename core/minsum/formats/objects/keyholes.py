@@ -3,33 +3,58 @@
 labelme's polygons have no holes. So each hole is joined to the outline above it by a slit of no width.
 """
 
+from collections.abc import Sequence
+
 import numpy as np
-from PIL import Image, ImageDraw
 
 from minsum.arrays import Array
-from minsum.formats.objects.outlined import Outlined
-from minsum.polygons import signed_area
+from minsum.formats.objects.labelme_shapes import polygon_mask
+from minsum.geometry.masks import Mask
+from minsum.geometry.polygons import signed_area, spans_area
 
 _TOLERANCES = 2.0, 1.0, 0.7, 0.5  # Pixels. The first that keeps the mask is taken, for the fewest vertices.
 _LEAST_OVERLAP = 0.995
+_SLIVER = 0.4  # Pixels.
 
 
-def polygons(outlined: Outlined) -> list[Array]:
-    """One for each separate part, largest first."""
+def polygons(mask: Mask) -> list[Array]:
+    """One for each separate part, largest first. Each has an area, even round a single pixel."""
     from skimage.measure import approximate_polygon
 
-    exact = [_turning_points(each) for each in _boundary_pixels(outlined)]
+    outlines = [_with_area(_turning_points(each) + mask.box.origin) for each in _boundary_pixels(mask)]
     for tolerance in _TOLERANCES:
-        simpler = [approximate_polygon(np.vstack([each, each[:1]]), tolerance)[:-1] for each in exact]
-        if all(len(each) >= 3 for each in simpler) and _overlap(simpler, outlined.mask) >= _LEAST_OVERLAP:
-            exact = simpler
+        simpler = [approximate_polygon(np.vstack([each, each[:1]]), tolerance)[:-1] for each in outlines]
+        simpler = [
+            fewer if spans_area(fewer) and signed_area(fewer) else each
+            for fewer, each in zip(simpler, outlines, strict=True)
+        ]
+        if keeps(simpler, mask):
+            outlines = simpler
             break
-    return [each + outlined.origin for each in sorted(exact, key=signed_area, reverse=True)]
+    return sorted(outlines, key=signed_area, reverse=True)
 
 
-def _boundary_pixels(outlined: Outlined) -> list[Array]:
+def keeps(outlines: Sequence[Array], mask: Mask) -> bool:
+    """Whether labelme fills them to nearly this mask."""
+    size = mask.box.bottom + 2, mask.box.right + 2
+    filled = Mask.union(polygon_mask(outline, size) for outline in outlines)
+    shared = (filled & mask).area
+    return shared >= _LEAST_OVERLAP * (filled.area + mask.area - shared)
+
+
+def _with_area(path: Array) -> Array:
+    """A path that runs out and back along a line of pixels gets a sliver of width, which fills no further pixel."""
+    if signed_area(path):
+        return path
+    first, second = path[:2]
+    sliver = first + np.array([(_SLIVER, 0), (_SLIVER, _SLIVER), (0, _SLIVER)])
+    return np.vstack([first, sliver] if (first == second).all() else [first, sliver[:2], path])
+
+
+def _boundary_pixels(mask: Mask) -> list[Array]:
     """Holes are spliced in from the lowest up, so that each is complete before it joins another."""
-    loops = sorted((loop - outlined.origin for loop in outlined.corners), key=lambda loop: -loop[:, 1].min())
+    loops = sorted((loop - mask.box.origin for loop in mask.corners), key=lambda loop: -loop[:, 1].min())
+    on = mask.pixels
     slits: dict[tuple[int, int], Array] = {}
     parts = []
     for loop in loops:
@@ -48,7 +73,7 @@ def _boundary_pixels(outlined: Outlined) -> list[Array]:
         whole = np.concatenate([*pieces, pixels[done:]])
         if hole:
             x, y = pixels[0].tolist()
-            slits[x, int(np.flatnonzero(np.r_[True, ~outlined.mask[: y + 1, x]])[-1])] = np.vstack([whole, whole[:1]])
+            slits[x, int(np.flatnonzero(np.r_[True, ~on[: y + 1, x]])[-1])] = np.vstack([whole, whole[:1]])
         else:
             parts.append(whole)
     return parts
@@ -59,11 +84,3 @@ def _turning_points(path: Array) -> Array:
     headings = np.sign(np.roll(path, -1, axis=0) - path)
     turning: Array = path[(headings != np.roll(headings, 1, axis=0)).any(axis=1)]
     return turning if len(turning) >= 3 else np.resize(turning if len(turning) else path, (3, 2))
-
-
-def _overlap(outlines: list[Array], mask: Array) -> float:
-    sheet = Image.new("1", mask.shape[::-1])
-    for outline in outlines:
-        ImageDraw.Draw(sheet).polygon(outline.ravel().tolist(), fill=1, outline=1)
-    filled = np.asarray(sheet)
-    return int(np.count_nonzero(filled & mask)) / max(int(np.count_nonzero(filled | mask)), 1)

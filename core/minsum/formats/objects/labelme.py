@@ -2,22 +2,23 @@
 
 import base64
 import json
-import math
+from collections.abc import Iterator
+from contextlib import suppress
+from itertools import count
 from pathlib import Path, PureWindowsPath
 from typing import Any
-
-import numpy as np
 
 from minsum.arrays import Array
 from minsum.errors import InputError
 from minsum.formats.files import relative_path, write_json
 from minsum.formats.images import decode_image, png_bytes, read_image
-from minsum.formats.objects.keyholes import polygons
-from minsum.formats.objects.outlined import Annotated, Rough
+from minsum.formats.objects import keyholes
+from minsum.formats.objects.labelme_shapes import FINISHED, LOCKED, UNSNAPPED, Shape, annotations_of, mask_of, points_of
+from minsum.formats.objects.outlined import Annotated, Imported, Outlined
 from minsum.formats.tables import parsing
 
 _MOST_BYTES = 200 << 20  # The image may be inside.
-_CIRCLE = np.exp(2j * np.pi * np.arange(16) / 16)
+_NEW_FILE: dict[str, Any] = {"version": "5.5.0", "flags": {}, "shapes": [], "imageData": None}
 
 
 def read_labelme(path: Path) -> dict[str, Any] | None:
@@ -29,33 +30,14 @@ def read_labelme(path: Path) -> dict[str, Any] | None:
         if not isinstance(content["shapes"], list) or not all(isinstance(each, dict) for each in content["shapes"]):
             raise InputError("its shapes are not a list of objects")
         for shape in content["shapes"]:
-            rough(shape)
+            points_of(shape)
         return content
 
 
-def kind_of(shape: dict[str, Any]) -> str:
-    return str(shape.get("shape_type") or "polygon").strip().lower()
-
-
-def rough(shape: dict[str, Any]) -> Rough | None:
-    """None for points, lines and whatever else encloses nothing."""
-    kind = kind_of(shape)
-    if kind not in ("polygon", "rectangle", "circle"):
-        return None
-    try:
-        points = np.array(shape.get("points"), np.float64)
-    except (TypeError, ValueError, OverflowError):
-        points = np.empty(0)
-    if points.shape[1:] != (2,) or not (abs(points) < 1e9).all():
-        raise InputError(f"the {kind} {str(shape.get('label'))[:40]!r} has points that are not pairs of numbers")
-    if len(points) < (3 if kind == "polygon" else 2):
-        return None
-    if kind == "circle":
-        points = points[0] + math.dist(points[0], points[1]) * np.c_[_CIRCLE.real, _CIRCLE.imag]
-    elif len(points) == 2:
-        points = np.c_[points[[0, 1, 1, 0], 0], points[[0, 0, 1, 1], 1]]
-    extras = {name: value for name, value in shape.items() if name not in ("label", "points", "shape_type", "mask")}
-    return Rough(points, str(shape.get("label") or ""), extras=json.dumps(extras))
+def imported(path: Path, content: dict[str, Any], shape: tuple[int, int]) -> Imported:
+    """The file's objects, for an image of this shape."""
+    require_fitting(shape, path, content)
+    return annotations_of(content["shapes"], shape)
 
 
 def image_path(path: Path, content: dict[str, Any]) -> Path:
@@ -66,11 +48,17 @@ def image_path(path: Path, content: dict[str, Any]) -> Path:
 
 
 def beside(image: Path) -> tuple[Path, dict[str, Any]] | None:
-    """The labelme file of an image's name, unless it is for another image of that name."""
-    path = image.with_suffix(".json")
-    content = read_labelme(path) if path.is_file() else None
-    other = content and (named := image_path(path, content)).is_file() and named.suffix != image.suffix
-    return (path, content) if content and not other else None
+    """The labelme file of an image's name. Where two images share a stem, it is a.png.json and a.jpg.json."""
+    for path in (image.with_name(f"{image.name}.json"), image.with_suffix(".json")):
+        content = read_labelme(path) if path.is_file() else None
+        if content and not _is_for_namesake(path, content, image):
+            return path, content
+    return None
+
+
+def _is_for_namesake(path: Path, content: dict[str, Any], image: Path) -> bool:
+    named = image_path(path, content)
+    return named.is_file() and named.suffix != image.suffix
 
 
 def embedded_image(path: Path, content: dict[str, Any]) -> Array | None:
@@ -99,26 +87,75 @@ def require_fitting(shape: tuple[int, ...], path: Path, content: dict[str, Any])
 
 
 def write_labelme(path: Path, image: Annotated) -> None:
-    """The parts of one object share a `group_id`. Points, lines and other fields of the image's own file are kept."""
-    inside = image.path is None or image.page is not None  # labelme could not find it otherwise.
-    _, original = (image.path and not inside and beside(image.path)) or (None, {"shapes": []})
-    extras = [json.loads(each.extras or "{}") for each in image.objects]
-    taken = (each.get("group_id") for each in (*extras, *original["shapes"]))
-    shapes, first_group = [], max((each for each in taken if isinstance(each, int)), default=0)
-    for number, (each, extra) in enumerate(zip(image.objects, extras, strict=True), first_group + 1):
-        parts = polygons(each)
-        common = {"group_id": None, "description": "", "flags": {}, **extra, "shape_type": "polygon"}
-        if len(parts) > 1 and common["group_id"] is None:
-            common["group_id"] = number
-        shapes += [{"label": each.name, "points": part.astype(float).tolist(), **common} for part in parts]
-    content = {
-        "version": "5.5.0",
-        "flags": {},
-        **original,
-        "shapes": shapes + [each for each in original["shapes"] if not rough(each)],
-        "imagePath": relative_path(image.path, path.parent) if image.path and not inside else f"{path.stem}.png",
-        "imageData": base64.b64encode(png_bytes(image.pixels())).decode() if inside else original.get("imageData"),
-        "imageHeight": image.shape[0],
-        "imageWidth": image.shape[1],
-    }
-    write_json(path, content)
+    """Points, lines and other fields of the image's own file are kept. A file that would not change is left alone."""
+    source, original = _own_file(path, image) or (None, _NEW_FILE)
+    content = with_objects(original, image) | {"imageHeight": image.shape[0], "imageWidth": image.shape[1]}
+    if image.path is None or image.page is not None:  # labelme could not find it otherwise.
+        content |= {"imagePath": f"{path.stem}.png", "imageData": base64.b64encode(png_bytes(image.pixels())).decode()}
+    else:
+        content["imagePath"] = relative_path(image.path, path.parent)
+    if not (source == path and content["shapes"] == original["shapes"] and _is_for(path, original, image)):
+        write_json(path, content)
+
+
+def with_objects(original: dict[str, Any], image: Annotated) -> dict[str, Any]:
+    """A file's content with these objects in place of its own. Shapes that stay keep their order."""
+    others = [shape for shape in original["shapes"] if not mask_of(shape, image.shape)]
+    extras = (json.loads(each.extras or "{}") for each in image.objects)
+    taken = (shape.get("group_id") for shape in (*extras, *original["shapes"]))
+    free_groups = count(1 + max((each for each in taken if isinstance(each, int)), default=0))
+    instances = set()
+    shapes = []
+    for each in image.objects:
+        parts = _shapes_of(each)
+        group = parts[0].get("group_id") if parts else None
+        if len(parts) > 1 if group is None else (each.name, str(group)) in instances:
+            group = next(free_groups)
+            parts = [part | {"group_id": group} for part in parts]
+        instances.add((each.name, str(group)))
+        shapes += parts
+    return original | {"shapes": list(_in_order(shapes + others, original["shapes"]))}
+
+
+def _in_order(shapes: list[Shape], original: list[Shape]) -> Iterator[Shape]:
+    """A shape that is new follows the one that it follows now."""
+    places = {json.dumps(shape): place for place, shape in enumerate(original)}
+    keys = [-1]
+    for shape in shapes:
+        keys.append(places.get(json.dumps(shape), keys[-1]))
+    return (shape for _, shape in sorted(zip(keys[1:], shapes, strict=True), key=lambda pair: pair[0]))
+
+
+def _shapes_of(each: Outlined) -> list[Shape]:
+    lock = {LOCKED: True} if each.locked else {}
+    if each.source:
+        return [shape | {"label": each.name} if shape.get("label") else shape for shape in json.loads(each.source)]
+    common = {"group_id": None, "description": "", "flags": {}, **json.loads(each.extras or "{}"), **lock}
+    if each.unsnapped and keyholes.keeps(each.unsnapped, each.mask):
+        parts, marks = each.unsnapped, {UNSNAPPED: True}
+    else:
+        parts, marks = keyholes.polygons(each.mask), {FINISHED: True} | ({UNSNAPPED: True} if each.unsnapped else {})
+    return [
+        {"label": each.name, "points": part.astype(float).tolist(), **common, "shape_type": "polygon", **marks}
+        for part in parts
+    ]
+
+
+def _own_file(target: Path, image: Annotated) -> tuple[Path, dict[str, Any]] | None:
+    """The one that is being replaced, if it is for this image, or else the one that came with the image."""
+    for path in filter(None, (target, image.labelme)):
+        with suppress(InputError):  # A damaged file has nothing to keep.
+            if path.is_file() and (content := read_labelme(path)) and _is_for(path, content, image):
+                return path, content
+    with suppress(InputError):
+        return beside(image.path) if image.path and image.page is None else None
+    return None
+
+
+def _is_for(path: Path, content: dict[str, Any], image: Annotated) -> bool:
+    if path == image.labelme:
+        return True
+    named = image_path(path, content)
+    return bool(
+        image.path and image.page is None and named.is_file() and image.path.is_file() and named.samefile(image.path)
+    )

@@ -1,50 +1,68 @@
 """What the formats are given, and what they give back."""
 
-import math
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Annotated as Checked
 from typing import NamedTuple
 
 import numpy as np
+from msgspec import Meta
 
 from minsum.arrays import Array
+from minsum.geometry.masks import Mask, paint_labels
+
+Colour = Checked[str, Meta(pattern="^#[0-9a-f]{6}$")]
+Number = Checked[int, Meta(ge=1, lt=1 << 16)]  # It must fit a 16-bit label image.
+_MOST_NAMED = 8
 
 
-class Rough(NamedTuple):
-    """A polygon that was read. Pixel centres are on whole numbers."""
+@dataclass(frozen=True, eq=False)
+class Annotation:
+    """One object that was read. Pixel centres are on whole numbers."""
 
-    points: Array
+    polygons: Sequence[Array]  # Round its parts. There are none if it came as pixels.
+    mask: Mask | None = None  # As its own program fills it. A bare table of points has none.
     name: str = ""
     colour: str = ""
     page: int | None = None
+    finished: bool = False  # MinSum exported it, or it came as pixels.
+    snapped: bool = True
+    locked: bool = False
+    boxed: bool = False  # It is a rectangle or a circle.
     extras: str = ""  # labelme's other fields, as JSON.
+    source: str = ""  # Its labelme shapes, as JSON.
 
 
-class Measures(NamedTuple):
-    area: int = 0
-    perimeter: float = 0.0
-    x: float = math.nan
-    y: float = math.nan
+class Imported(NamedTuple):
+    annotations: Sequence[Annotation]
+    left_out: Sequence[str] = ()  # Such as: the point "nose".
+
+    @property
+    def note(self) -> str:
+        """A sentence that names what was left out, if anything was."""
+        if not self.left_out:
+            return ""
+        more = f" and {len(self.left_out) - _MOST_NAMED:,} more" if len(self.left_out) > _MOST_NAMED else ""
+        return f"Left out, as enclosing no pixel of the image: {', '.join(self.left_out[:_MOST_NAMED])}{more}."
 
 
 class Outlined(NamedTuple):
+    """One object to write."""
+
+    number: int
     name: str
     colour: str  # #rrggbb
-    mask: Array  # Over a box within the image.
-    origin: tuple[int, int]
-    loops: Sequence[Array]  # As `Patch.contours` gives them.
+    mask: Mask
     extras: str = ""
+    source: str = ""  # labelme shapes that still give this very mask.
+    unsnapped: Sequence[Array] = ()  # The polygons that it was filled from, if it is exactly those.
+    locked: bool = False
 
-    @property
-    def box(self) -> tuple[slice, slice]:
-        (left, top), (height, width) = self.origin, self.mask.shape
-        return np.s_[top : top + height, left : left + width]
 
-    @property
-    def corners(self) -> list[Array]:
-        """The loops with the image's top left corner at zero, where COCO and ImageJ have it."""
-        return [(loop + 0.5).astype(np.int64) for loop in self.loops]
+class ObjectClass(NamedTuple):
+    id: Number  # Its COCO category, and its value in a class mask.
+    colour: Colour
 
 
 @dataclass(frozen=True)
@@ -55,24 +73,16 @@ class Annotated:
     shape: tuple[int, int]
     pixels: Callable[[], Array]  # As shown, in 8 bits.
     objects: Sequence[Outlined]
+    classes: Mapping[str, ObjectClass] = field(default_factory=dict)  # By name. It holds every object's.
+    labelme: Path | None = None  # The labelme file that its objects came from.
 
     def labels(self) -> Array:
-        """Where objects overlap, the smaller one lies on top."""
-        labels = np.zeros(self.shape, np.uint8 if len(self.objects) < 256 else np.uint16)
-        for number, each in sorted(enumerate(self.objects, 1), key=lambda pair: -measure(pair[1].loops).area):
-            labels[each.box][each.mask] = number
+        return self._painted([(each.number, each.mask) for each in self.objects])
+
+    def class_labels(self) -> Array:
+        return self._painted([(self.classes[each.name].id, each.mask) for each in self.objects])
+
+    def _painted(self, numbered: list[tuple[int, Mask]]) -> Array:
+        labels = np.zeros(self.shape, np.min_scalar_type(max((number for number, _ in numbered), default=0)))
+        paint_labels(labels, numbered)
         return labels
-
-
-def measure(loops: Sequence[Array]) -> Measures:
-    """Area and centroid are exact. The perimeter is Crofton's, from crossings in four directions."""
-    if not loops:
-        return Measures()
-    starts, ends = np.concatenate(loops), np.concatenate([np.roll(loop, -1, axis=0) for loop in loops])
-    twice = starts[:, 0] * ends[:, 1] - starts[:, 1] * ends[:, 0]
-    x, y = twice @ (starts + ends) / (3 * twice.sum())
-    straight = abs(ends - starts).sum()
-    diagonal = 2 * straight - len(starts)
-    return Measures(
-        round(twice.sum() / 2), float(math.pi / 8 * (straight + diagonal / math.sqrt(2))), float(x), float(y)
-    )

@@ -1,0 +1,36 @@
+"""`minsum export`: writes the objects of a project, with the masks that it holds."""
+
+import json as json_format
+from pathlib import Path
+
+from minsum import InputError
+from minsum.formats.objects import FORMATS
+from minsum_app.commands.progress import Progress
+from minsum_app.project.file import read_project
+from minsum_app.sheets.browsing import sheet_order
+from minsum_app.sheets.document import Document
+from minsum_app.sheets.exporting import Exporter, targets_in
+
+_CLIPPED = 0.001  # As the window first shows a deep image.
+
+
+def run(project: Path, format: str, out: Path, overwrite: bool, json: bool) -> None:
+    document: Document | None = read_project(project, {"segment": Document}).documents.get("segment")
+    sheets = sorted(document.sheets, key=sheet_order) if document else []
+    targets = targets_in(out, [sheet for sheet in sheets if sheet.is_work or sheet.picture.path], format)
+    if not document or not targets:
+        raise InputError(f"{project.name} has no objects to export.")
+    taken = [path for path in targets if path.exists()]
+    if taken and FORMATS[format].annotations and not overwrite:
+        raise InputError(f"{taken[0]} is there already. Choose another folder, or add --overwrite.")
+    out.mkdir(parents=True, exist_ok=True)
+    classes = document.listing(*sheets).classes
+    with Progress() as progress:
+        Exporter(classes, clipped=_CLIPPED).export(format, targets, progress)
+    objects = sum(len(sheet.scene.objects) for each in targets.values() for sheet in each)
+    if json:
+        ids = {name: each.id for name, each in classes.items()}
+        print(json_format.dumps({"files": list(map(str, targets)), "objects": objects, "classes": ids}))
+    else:
+        written = str(next(iter(targets))) if len(targets) == 1 else f"{len(targets):,} files in {out}"
+        print(f"Wrote {objects:,} object{'s' * (objects != 1)} to {written}.")

@@ -1,0 +1,66 @@
+"""Each image's scene, and what the images of a project share, as frozen states."""
+
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Self
+
+from minsum.formats.objects.outlined import ObjectClass
+from minsum.geometry.polygons import Point
+from minsum.segmentation.annotations import with_classes
+from minsum.segmentation.prompts import Settings
+from minsum.segmentation.scene import Scene, SceneObject
+from minsum_app.picture import Picture
+
+
+@dataclass(frozen=True)
+class Sheet:
+    """One image and what is drawn on it."""
+
+    picture: Picture
+    scene: Scene = Scene()  # noqa: RUF009
+    draft: tuple[Point, ...] = ()  # A polygon still being clicked out.
+    untouched: bool = False  # Its objects, or its lack of them, are as the image came.
+    labelme: Path | None = None  # The file that they came from.
+
+    @property
+    def is_work(self) -> bool:
+        return bool(not self.untouched or self.draft)
+
+    def with_scene(self, scene: Scene) -> Self:
+        """As an edit by the user."""
+        return self if scene == self.scene else replace(self, scene=scene, untouched=False)
+
+    def with_objects(self, *objects: SceneObject) -> Self:
+        return self.with_scene(self.scene.with_objects(*objects))
+
+
+@dataclass(frozen=True)
+class Document(Sheet):
+    """The sheet on screen, and the others that have something drawn on them."""
+
+    settings: Settings = Settings()  # noqa: RUF009 (For the next object.)
+    classes: dict[str, ObjectClass] = field(default_factory=dict)  # By name.
+    others: tuple[Sheet, ...] = ()
+
+    @property
+    def sheet(self) -> Sheet:
+        return Sheet(self.picture, self.scene, self.draft, self.untouched, self.labelme)
+
+    @property
+    def sheets(self) -> tuple[Sheet, ...]:
+        return *self.others, self.sheet
+
+    def known(self, key: object) -> Sheet | None:
+        return next((sheet for sheet in self.sheets if sheet.picture.key == key), None)
+
+    def showing(self, sheet: Sheet) -> "Document":
+        """What is drawn on the image that leaves the screen is kept."""
+        kept = (each for each in self.sheets if each.is_work or (each.scene.objects and each.picture.path))
+        others = tuple(each for each in kept if each.picture.key != sheet.picture.key)
+        own = sheet.picture, sheet.scene, sheet.draft, sheet.untouched, sheet.labelme
+        return Document(*own, self.settings, self.classes, others).listing(sheet)
+
+    def listing(self, *sheets: Sheet) -> "Document":
+        """With a class for each name that these sheets use."""
+        classes = with_classes(self.classes, (each.name for sheet in sheets for each in sheet.scene.objects))
+        return self if classes is self.classes else replace(self, classes=dict(classes))

@@ -1,0 +1,107 @@
+"""From sheets to files. Stored masks are written as they are, and any that are still pending are solved first."""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+import minsum
+from minsum.arrays import Array
+from minsum.formats.files import require_separate
+from minsum.formats.images import SUFFIXES, for_display
+from minsum.formats.objects import FORMATS
+from minsum.formats.objects.exchange import write_objects
+from minsum.formats.objects.outlined import Annotated
+from minsum.segmentation import CUT
+from minsum.segmentation.annotations import Classes, outlined, with_classes
+from minsum_app.picture import Picture
+from minsum_app.sheets.document import Sheet
+
+Targets = Mapping[Path, Sequence[Sheet]]
+
+
+def file_name(sheet: Sheet, kind: str) -> str:
+    picture = sheet.picture
+    if kind == "labelme" and sheet.labelme:
+        return sheet.labelme.name
+    return _stem(picture) + f"-page{picture.page + 1}" * (picture.pages > 1) + FORMATS[kind].ending
+
+
+def _stem(picture: Picture) -> str:
+    """Beside a.jpg, the files of a.png start with all of its name."""
+    path = picture.path
+    if not path:
+        return "".join(filter(str.isalnum, picture.name.lower())) or "image"
+    others = (suffix for suffix in SUFFIXES if suffix != path.suffix.lower())
+    shared = any(path.with_suffix(each).is_file() for suffix in others for each in (suffix, suffix.upper()))
+    return path.name if shared else path.stem
+
+
+def targets_in(folder: Path, sheets: Sequence[Sheet], kind: str) -> Targets:
+    """An image whose objects were all deleted gets a file only where the old one would else live on."""
+    if FORMATS[kind].joint:
+        return {folder / f"all{FORMATS[kind].ending}": worth_listing(sheets)} if worth_listing(sheets) else {}
+    targets: dict[Path, list[Sheet]] = {}
+    for sheet in sheets:
+        path = folder / file_name(sheet, kind)
+        copies = 1
+        while path in targets:  # Images of one name, from different folders.
+            copies += 1
+            path = folder / f"{copies}-{file_name(sheet, kind)}"
+        if sheet.scene.objects or (sheet.is_work and (sheet.labelme or path.exists())):
+            targets[path] = [sheet]
+    return targets
+
+
+def worth_listing(sheets: Sequence[Sheet]) -> list[Sheet]:
+    return [sheet for sheet in sheets if sheet.scene.objects or (sheet.is_work and sheet.labelme)]
+
+
+@dataclass(frozen=True)
+class Exporter:
+    classes: Classes
+    loop: str = CUT
+    clipped: float = 0.0  # The share of a deep image's pixels that a cut-out shows as black, and as white.
+    cancel: minsum.Cancel | None = None
+
+    def annotated(self, sheet: Sheet) -> Annotated:
+        picture, scene = sheet.picture, sheet.scene
+        if scene.pending:
+            scene = minsum.Session(picture.photo, self.loop, cancel=self.cancel).solve(scene)
+        try:
+            objects = outlined(scene)
+        except minsum.InputError as error:
+            raise minsum.InputError(f"Nothing was saved for {picture.name}. {error}") from error
+
+        def shown() -> Array:
+            return for_display(picture.pixels, self.clipped if picture.pixels.dtype != np.uint8 else 0)
+
+        page = picture.page if picture.pages > 1 else None
+        classes = with_classes(self.classes, (each.name for each in objects))
+        return Annotated(picture.name, picture.path, page, picture.shape, shown, objects, classes, sheet.labelme)
+
+    def export(self, kind: str, targets: Targets, progress: Callable[[str], None] = lambda _: None) -> None:
+        """A file that fails does not stop the others."""
+        total = sum(map(len, targets.values()))
+        done = 0
+        errors = []
+
+        def images(sheets: Sequence[Sheet]) -> Iterator[Annotated]:
+            nonlocal done
+            for sheet in sheets:
+                done += 1
+                progress(f"Exporting {done} of {total}…")
+                yield self.annotated(sheet)
+
+        for path, sheets in targets.items():
+            try:
+                require_separate(path, *(sheet.picture.path for sheet in sheets))
+                write_objects(kind, path, images(sheets))
+            except minsum.Cancelled:
+                raise
+            except minsum.MinSumError as error:
+                errors.append(str(error))
+        if errors:
+            summary = f"{len(errors)} of {len(targets)} files were not saved. " if len(targets) > 1 else ""
+            raise minsum.MinSumError(summary + errors[0])

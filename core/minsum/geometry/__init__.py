@@ -1,0 +1,1 @@
+"""Polygons, boxes and masks. Points are (x, y), and pixel centres lie on whole numbers."""

@@ -1,0 +1,1 @@
+"""The best closed outline through a search window at each control point."""

@@ -1,0 +1,112 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from minsum import Mask, Polygon, Scene, SceneObject, Session, Stroke, stacked
+from minsum.segmentation.scene import Given
+from pictures import ellipse, iou, painted, ring
+
+SHAPE = 150, 220
+LEFT, RIGHT, CORE = (ellipse(SHAPE, (x, 75), (radius, radius)) for x, radius in ((70, 45), (145, 45), (60, 14)))
+IMAGE = painted(LEFT | RIGHT)
+IMAGE[CORE] = 20
+
+
+def drawn(id, x, radius, **fields):
+    return SceneObject(id, (Polygon.of(ring((x, 75), radius, 12)),), **fields)
+
+
+def solved(*objects, scene=Scene()):  # noqa: B008
+    return Session(IMAGE).solve(scene.with_objects(*objects))
+
+
+def pixels(mask):
+    return mask.in_image(SHAPE)
+
+
+def test_the_one_in_front_hides_part_of_the_other_reversibly():
+    first = solved(drawn(1, 70, 46))
+    both = solved(drawn(2, 145, 46), scene=first)
+    one, two = (each.mask for each in both.objects)
+    assert one is first[1].mask and one.overlaps(two)
+    assert stacked(both).masks == {1: one - two, 2: two}
+    assert stacked(both.restacked([1], to_front=True)).masks == {1: one, 2: two - one}
+    assert stacked(both.restacked([2], to_front=False)).masks == {1: one, 2: two - one}
+    assert stacked(both.without([2])).masks == {1: one}
+
+
+@pytest.mark.parametrize("order", [1, -1])
+def test_an_object_inside_another_is_part_of_it_until_it_is_brought_to_the_front(order):
+    scene = Scene()
+    for id, (x, radius) in enumerate([(70, 46), (60, 15)][::order], 1):
+        scene = solved(drawn(id, x, radius), scene=scene)
+    outer, inner = scene.objects[::order]
+    assert iou(pixels(inner.mask), CORE) > 0.97 and inner.mask & outer.mask == inner.mask
+    whole = {inner.id: inner.mask, outer.id: outer.mask}
+    assert stacked(scene).masks == stacked(scene.restacked([outer.id], to_front=True)).masks == whole
+    assert stacked(scene.restacked([inner.id], to_front=True)).masks[outer.id] == outer.mask - inner.mask
+
+
+def test_a_stroke_changes_no_other_mask_and_wins_its_pixels_from_one_in_front():
+    scene = solved(drawn(1, 70, 46), drawn(2, 145, 46), drawn(3, 60, 15))
+    stroke = Stroke(((100.0, 75.0), (125.0, 75.0)), 3)
+    brushed = solved(scene[1].edited(strokes=(stroke,)), scene=scene)
+    assert brushed.objects[1:] == scene.objects[1:]
+    masks = stacked(brushed).masks
+    assert masks[1] & stroke.mask == stroke.mask and not masks[1].overlaps(masks[2])
+
+
+def test_given_masks_may_overlap_and_a_solved_one_gives_way_to_them():
+    given = [SceneObject(id, given=Given(Mask.of(each))) for id, each in ((1, LEFT), (2, RIGHT))]
+    masks = stacked(solved(*given, SceneObject(3, (Polygon.of(ring((108, 25), (60, 22), 12)),)))).masks
+    assert (masks[1], masks[2]) == (Mask.of(LEFT), Mask.of(RIGHT))
+    assert masks[3] and not masks[3].overlaps(masks[1] | masks[2])
+
+
+def test_a_given_mask_has_few_handles_and_changes_only_where_one_is_dragged():
+    bitten = LEFT & ~CORE & ~ellipse(SHAPE, (70, 28), (14, 12)) | ellipse(SHAPE, (200, 130), (6, 6))
+    scene = solved(SceneObject(1, given=Given(Mask.of(bitten))))
+    main, far = scene[1].handles
+    assert len(main.points) <= 32 and len(far.points) <= 32
+    deepest = np.hypot(*(main.array - (70, 41)).T).argmin()
+    dragged = solved(scene[1].with_handles([main.moved(deepest, (70.0, 30.0)), far]), scene=scene)
+    changed = pixels(dragged[1].mask) ^ bitten
+    assert changed.sum() > 100 and not changed[55:].any() and not (changed & ~LEFT).any()
+    assert solved(dragged[1].with_handles([main, far]), scene=dragged)[1].mask == scene[1].mask
+
+    refined = pixels(Session(IMAGE).solve(scene.to_solve_together([1]))[1].mask)
+    assert not refined[CORE].any() and refined[130, 200]
+
+
+def test_merging_gives_the_union_and_keeps_the_first_id():
+    scene = solved(drawn(4, 70, 46), drawn(7, 145, 46))
+    (merged,) = scene.merged([4, 7]).objects
+    assert (merged.id, merged.mask) == (4, scene[4].mask | scene[7].mask)
+
+
+def test_one_objects_trouble_leaves_the_others_their_masks():
+    scene = solved(drawn(1, 70, 46, area=10**6), drawn(2, 145, 46))
+    assert "does not fit" in scene[1].trouble and scene[1].mask is None and scene[2].mask
+
+
+def test_any_source_of_evidence_gives_the_costs():
+    class Above:
+        def costs(self, pixels):
+            return np.where(pixels.ys * pixels.step < 75, -50.0, 50.0)
+
+    mask = Session(IMAGE, evidence=lambda samples: Above()).solve(Scene((drawn(1, 70, 46),)))[1].mask
+    assert mask.box.top < 27 and mask.box.bottom < 116
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_restacking_only_what_changed_gives_the_same_as_all(seed):
+    rng, scene = np.random.default_rng(seed), Scene()
+    shown = stacked(scene)
+    for _ in range(30):
+        id = int(rng.integers(1, 9))
+        square = SceneObject(id, (Polygon.of(ring(rng.uniform(20, 90, 2), rng.uniform(5, 30), 4)),), snapped=False)
+        moved = replace(solved(square)[id], snapped=rng.random() < 0.7, level=int(rng.integers(2)))
+        scene = scene.without([id]) if rng.random() < 0.2 else scene.with_objects(moved)
+        shown = stacked(scene, shown)
+        assert shown.masks == stacked(scene).masks
