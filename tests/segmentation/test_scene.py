@@ -48,6 +48,15 @@ def test_an_object_inside_another_is_part_of_it_until_it_is_brought_to_the_front
     assert stacked(scene.restacked([inner.id], to_front=True)).masks[outer.id] == outer.mask - inner.mask
 
 
+@pytest.mark.parametrize("order", [1, -1])
+def test_an_object_that_lies_on_a_larger_one_hides_it_whichever_came_first(order):
+    saucer, cup = solved(*(drawn(id, *each) for id, each in enumerate([(70, 46), (108, 18)][::order], 1))).objects[
+        ::order
+    ]
+    assert stacked(Scene((saucer, cup))).masks == {cup.id: cup.mask, saucer.id: saucer.mask - cup.mask}
+    assert cup.mask.overlaps(saucer.mask) and cup.mask.area > 700
+
+
 def test_a_stroke_changes_no_other_mask_and_wins_its_pixels_from_one_in_front():
     scene = solved(drawn(1, 70, 46), drawn(2, 145, 46), drawn(3, 60, 15))
     stroke = Stroke(((100.0, 75.0), (125.0, 75.0)), 3)

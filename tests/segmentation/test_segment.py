@@ -243,3 +243,8 @@ def test_the_smallest_and_largest_polygons(polygon):
 def test_bad_options_are_named(options, message):
     with pytest.raises(minsum.InputError, match=message):
         segment(IMAGE, ROUGH, **options)
+
+
+def test_an_area_is_met_though_another_object_lies_on_it():
+    areas = segment_objects(IMAGE, [ROUGH, ring((145, 75), 18)], [8000, None]).areas
+    assert areas[0] == pytest.approx(8000, rel=0.006) and areas[1] > 500

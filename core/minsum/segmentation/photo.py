@@ -20,6 +20,7 @@ _FILTER_REACH = 2
 _SPARSE_FROM = 12  # A rim this wide needs only some of its points sampled.
 _SAME_OBJECT = 0.7  # A region that is this much like the last one has only moved.
 _SPARE = 40  # Lattice steps kept round a region that has moved, so that a drag seldom leaves it.
+# Any other gets a third of its margin again, which the band round its snake will need.
 
 
 @dataclass(frozen=True)
@@ -102,7 +103,7 @@ class Photo:
         shared = wanted & Box.of_shape(kept.shape, kept.origin) if kept and kept.step == step else None
         if kept is None or shared != wanted:
             moved = shared is not None and shared.area > _SAME_OBJECT * wanted.area
-            spare = min(_SPARE, 2 * margin) if moved else 0
+            spare = min(_SPARE, 2 * margin) if moved else margin // 3
             kept = self._kept = self._measure(low - spare, high + spare, step, cancel)
         (left, top), (right, bottom) = low - kept.origin, high - kept.origin
         box = np.s_[:, top:bottom, left:right]

@@ -1,9 +1,11 @@
 """Which part of each object shows where they overlap. This is the one rule, for every way into MinSum.
 
-An object that lies in a larger one, as a nucleus in its cell, is part of it: both keep those pixels. Otherwise the one
-in front hides the one behind. Masks that are the user's own stand in front and leave each other whole, and of the rest
-the newer is in front. Bringing an object to the front, or sending it to the back, overrides all this, except that
-nothing hides what lies inside it, nor what is locked.
+An object that is wholly inside a larger one, as a nucleus in its cell, is part of it: both keep those pixels. Otherwise
+the one in front hides the one behind. One that lies mostly on a larger one, as a cup on its saucer, is in front of it,
+and of equals the newer is. Masks that are the user's own are never hidden unasked.
+
+Bringing an object to the front, or sending it to the back, overrides this, except that nothing hides what lies on it,
+nor what is locked.
 """
 
 import math
@@ -19,8 +21,9 @@ from minsum.geometry.polygons import encloses
 from minsum.segmentation.prompts import Polygon
 from minsum.segmentation.scene import Scene, SceneObject
 
-_INSIDE = 0.6  # The share of an object's polygons that must be within the other's.
-_SMALLER = 0.75  # And the most that its area may be of the other's.
+_MOSTLY, _WHOLLY = 0.55, 0.93  # Shares of an object's polygons that are within the other's.
+_SLOPPINESS = 0.1  # They are first shrunk by this much, since both were drawn roughly.
+_SMALLER = 0.75  # The most that its area may be of the other's.
 _SAMPLES = 150
 
 
@@ -29,25 +32,37 @@ class Stacked(NamedTuple):
     masks: Mapping[int, Mask]  # What shows of each object that has a mask, by id.
 
 
-def lies_in(inner: SceneObject, outer: SceneObject) -> bool:
-    """It is judged by the polygons, so no stroke or prior changes it."""
-    if not inner.outlines or not outer.outlines or inner.drawn_area > _SMALLER * outer.drawn_area:
-        return False
-    own, other = (Box.holding(polygon.box for polygon in each.outlines) for each in (inner, outer))
-    if (own & other).area < _INSIDE / 2 * own.area:
-        return False
-    points = np.concatenate([_points_in(polygon, inner.drawn_area) for polygon in inner.outlines])
-    return bool(np.any([encloses(polygon.array, points) for polygon in outer.outlines], axis=0).mean() > _INSIDE)
+def lies_on(inner: SceneObject, outer: SceneObject) -> bool:
+    return _share_within(inner, outer) > _MOSTLY
 
 
 def nested(first: SceneObject, second: SceneObject) -> bool:
-    return lies_in(first, second) or lies_in(second, first)
+    """If so they are solved apart. But one that must meet an area competes with whatever would hide part of it."""
+    inner, outer = sorted((first, second), key=lambda each: each.drawn_area)
+    return _share_within(inner, outer) > (_MOSTLY if outer.area is None else _WHOLLY)
 
 
 def hides(front: SceneObject, back: SceneObject) -> bool:
-    if back.locked or _rank(front) < _rank(back) or lies_in(back, front):
+    if back.locked or lies_on(back, front):
         return False
-    return front.level > back.level or not (back.verbatim or lies_in(front, back))
+    if front.level != back.level:
+        return front.level > back.level or (front.locked and not lies_on(front, back))
+    if back.verbatim:
+        return False
+    share = _share_within(front, back)
+    return share <= _WHOLLY if share > _MOSTLY else _rank(front) > _rank(back)
+
+
+def _share_within(inner: SceneObject, outer: SceneObject) -> float:
+    """0 unless `inner` is clearly the smaller. It is judged by the polygons, so no stroke or prior changes it."""
+    if not inner.outlines or not outer.outlines or inner.drawn_area > _SMALLER * outer.drawn_area:
+        return 0.0
+    own, other = (Box.holding(polygon.box for polygon in each.outlines) for each in (inner, outer))
+    if (own & other).area < _MOSTLY / 2 * own.area:
+        return 0.0
+    points = np.concatenate([_points_in(polygon, inner.drawn_area) for polygon in inner.outlines])
+    points += _SLOPPINESS * (points.mean(axis=0) - points)
+    return float(np.any([encloses(polygon.array, points) for polygon in outer.outlines], axis=0).mean())
 
 
 def stacked(scene: Scene, before: Stacked | None = None) -> Stacked:

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 from minsum.segmentation.scene import Scene, SceneObject
-from minsum.segmentation.stacking import Stacked, hides, lies_in
+from minsum.segmentation.stacking import Stacked, hides, lies_on
 from minsum_app.sheets.document import Document
 from minsum_app.workspaces.segment.editor import Editor
 from minsum_app.workspaces.segment.hits import Hit
@@ -51,13 +51,9 @@ def _standing_of(active: SceneObject, shown: Stacked) -> str:
     for other in shown.scene.objects:
         if other.id == active.id or not other.box.meets(active.box):
             continue
-        if lies_in(active, other) and not hides(active, other):
-            return f"This lies inside object {other.id}, which keeps these pixels too. Ctrl+] cuts it out of that one."
-        if (
-            shown.masks.get(active.id) != active.mask
-            and other.mask
-            and hides(other, active)
-            and other.mask.overlaps(active.mask)
-        ):
+        if lies_on(active, other):
+            if not hides(active, other):
+                return f"This lies in object {other.id}, which keeps these pixels too. Ctrl+] cuts it out of that one."
+        elif not lies_on(other, active) and other.mask and other.mask.overlaps(active.mask) and hides(other, active):
             return f"Object {other.id} hides part of this one. Ctrl+] brings it to the front."
     return ""

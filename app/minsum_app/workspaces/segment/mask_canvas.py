@@ -1,20 +1,22 @@
 """A picture with masks lit up on it."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 from weakref import WeakKeyDictionary
 
+import numpy as np
 from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QPainter, QPainterPath, QPen, QPixmap
 
 from minsum.arrays import Array
 from minsum.geometry.boxes import Box
-from minsum.geometry.masks import Mask
+from minsum.geometry.masks import Mask, painted
 from minsum_app.canvas import to_polygon
 from minsum_app.picture_canvas import PictureCanvas
 
 _SHADE = QColor(8, 12, 16, 96)
 _LEAST_NUMBERED = 14  # Screen pixels across. A number would bury a smaller object.
+_HOLDS_OTHERS = 80  # From this size, its number keeps off the objects inside it.
 _BLEED = 24  # Screen pixels by which an outline or a number may overhang its mask.
 _paths: WeakKeyDictionary[Mask, QPainterPath] = WeakKeyDictionary()
 
@@ -78,7 +80,7 @@ class MaskCanvas(PictureCanvas):
                 draw_bold(painter, outline, QColor(each.colour))
             self._paint_numbers(painter, lit)
 
-    def _paint_numbers(self, painter: QPainter, lit: Iterable[Lit]) -> None:
+    def _paint_numbers(self, painter: QPainter, lit: Sequence[Lit]) -> None:
         font = self.font()
         font.setBold(True)
         font.setPixelSize(10)
@@ -87,7 +89,8 @@ class MaskCanvas(PictureCanvas):
             if each.number and min(each.mask.box.shape) * self.zoom >= _LEAST_NUMBERED:
                 text = str(each.number)
                 tag = QRectF(0, 0, painter.fontMetrics().horizontalAdvance(text) + 5, 12)
-                tag.moveCenter(self.to_screen(_anchor(each.mask)))
+                roomy = min(each.mask.box.shape) * self.zoom >= _HOLDS_OTHERS
+                tag.moveCenter(self.to_screen(_anchor(each.mask, self.lit if roomy else ())))
                 painter.setPen(Qt.PenStyle.NoPen)
                 painter.setBrush(QColor(10, 14, 18, 150))
                 painter.drawRoundedRect(tag, 3, 3)
@@ -111,9 +114,15 @@ def path_of(loops: Sequence[Array]) -> QPainterPath:
     return path
 
 
-def _anchor(mask: Mask) -> tuple[float, float]:
-    """A point well within it. A ring's centroid is not, nor one that a smaller object shares."""
+def _anchor(mask: Mask, others: Sequence[Lit]) -> tuple[float, float]:
+    """The middle of its longest free run, in one of a few rows. A ring's centroid is not within it."""
     box = mask.box
-    row = box.top + box.shape[0] * (4 if box.shape[0] > 60 else 10) // 20
-    on = mask.within(Box(box.left, row, box.right, row + 1))[0].nonzero()[0]
-    return box.left + (float(on[len(on) // 2]) if len(on) else 0.0), float(row)
+    inner = [each.mask for each in others if each.mask.box.meets(box) and each.mask.area < mask.area]
+    runs = []
+    for share in (0.5, 0.3, 0.7, 0.15, 0.85) if inner or mask.area < box.area / 2 else (0.5,):
+        row = box.top + int(share * box.shape[0])
+        line = Box(box.left - 1, row, box.right + 1, row + 1)
+        ends = np.flatnonzero(np.diff(mask.within(line) & ~painted(inner, line))).reshape(-1, 2).tolist()
+        runs += [(last - first, box.left + (first + last - 1) / 2, row) for first, last in ends]
+    _, x, y = max(runs, default=(0, box.left, box.top))
+    return x, y

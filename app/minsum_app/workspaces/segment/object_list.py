@@ -164,6 +164,8 @@ class ObjectList(QTableView):
             selection.select(model.index(first, 0), model.index(last, len(_COLUMNS) - 1))
         self.selectionModel().setCurrentIndex(model.index(rows[-1], 0), flag.NoUpdate)
         self.selectionModel().select(selection, flag.ClearAndSelect)
+        self.updateGeometries()
+        self.scrollTo(self.currentIndex())
 
 
 def _measures(mask: Mask | None) -> tuple[str, str, str]:

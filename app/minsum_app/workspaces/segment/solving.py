@@ -96,7 +96,7 @@ def _outline(request: Request, polygon: Polygon, near: minsum.Snake | None, canc
         snake = session.snake_problem(polygon, request.active.settings, near).solve(*request.choice)
     except minsum.InputError as error:  # A polygon can pass through impossible shapes in mid-drag.
         return Outline(trouble=str(error))
-    return Outline(snake, time.perf_counter() - start, whole=near is None)
+    return Outline(snake, time.perf_counter() - start, whole=near is None or near.tightened)
 
 
 @lru_cache(maxsize=1)

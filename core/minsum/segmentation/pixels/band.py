@@ -105,7 +105,7 @@ class Band:
         """`states` are the band's own, with whatever the hard rules force."""
         layer = Layer(states, self.origin, self.priors)
         places = layer.ys, layer.xs
-        colours = self.colours[:, *places]
+        colours = np.stack([channel[places] for channel in self.colours])
         distances = self.distances[places] - _EDGE_OFFSET
         to_snake = _PULL * np.where(distances > 0, distances / self._outer, distances / self._inner)
         to_snake = np.clip(to_snake / self._roughness**0.3, -_MOST_PULL, _MOST_PULL)

@@ -12,12 +12,14 @@ from numpy.typing import ArrayLike
 from minsum.arrays import Array
 from minsum.cancel import Cancel
 from minsum.errors import InputError, require_choice
+from minsum.geometry.boxes import Box
 from minsum.geometry.polygons import signed_area
 from minsum.geometry.raster import crossing_vertices, fill
 from minsum.inference.model import Model
 from minsum.inference.solve import solve
 from minsum.jit import lean_kernel
 from minsum.segmentation.photo import Photo
+from minsum.segmentation.scale import Scale, scale_of
 from minsum.segmentation.snake.control_points import automatic_spacing, drawn_ring, require_count, spaced
 from minsum.segmentation.snake.segment_costs import QUANTUM, segment_tables
 from minsum.segmentation.snake.slack import tightened
@@ -28,7 +30,7 @@ LARGEST_WINDOW = 63
 MOST_TABLE_BYTES = 2 << 30
 _SPACING = 12  # Lattice steps between control points, with the default window.
 _PULL = 0.09  # Nats for each squared step from where a control point was drawn. A small object is drawn more exactly.
-_FOLLOWERS = 3  # Beside a control point that has moved, this many on each side are solved again.
+_FOLLOWERS = 2  # Beside a control point that has moved, this many on each side are solved again.
 
 
 @dataclass(frozen=True)
@@ -41,6 +43,8 @@ class Snake:
     step: int  # Pixels between the places that a point searched.
     unit: float  # Under 1 for a small or thin object, whose windows were that much narrower.
     guide: Array  # The polygon as drawn, within the image and with any slack taken up.
+    tightened: bool  # Whether there was any.
+    spacing: float | None  # Pixels between control points.
 
     @cached_property
     def mask(self) -> Array:
@@ -52,7 +56,8 @@ class SnakeProblem:
     """The costs of one snake, built and ready to solve. See `fit_snake` for the arguments.
 
     `near` is the snake of a polygon that differs in a few vertices. Away from those, the outline then stays as it was.
-    That is several times quicker, for following a drag, but is the optimum only given the points that stay.
+    That is several times quicker, for following a drag, but is the optimum only given the points that stay, and
+    may cross itself.
     """
 
     def __init__(
@@ -73,11 +78,16 @@ class SnakeProblem:
         self._shape = photo.shape
         self._cancel = cancel
         ring = drawn_ring(polygon, pinned, photo.shape, keep_vertices=spacing is None)
-        surroundings = Surroundings.of(photo, ring.points, int(window), cancel)
-        may_tighten = energy == "region" and spacing is not None and not ring.pinned.any()
-        if may_tighten and (tight := tightened(surroundings)) is not None:
+        # In a drag the scale and the spacing stay as they were, or every window would move.
+        near = None if near is None or near.tightened else near
+        scale = Scale(near.step, near.unit) if near else scale_of(ring.points, photo.shape)
+        surroundings = Surroundings.of(photo, ring.points, scale, int(window), cancel)
+        may_tighten = energy == "region" and spacing is not None and not ring.pinned.any() and not near
+        tight = tightened(surroundings) if may_tighten else None
+        if tight is not None:
             ring = drawn_ring(tight, (), photo.shape, keep_vertices=False)
-            surroundings = Surroundings.of(photo, ring.points, int(window), cancel)
+            surroundings = Surroundings.of(photo, ring.points, scale_of(ring.points, photo.shape), int(window), cancel)
+        self._tightened = tight is not None
         self._drawn = ring
         self._region = region = surroundings.region
         self._unit = surroundings.unit
@@ -86,9 +96,11 @@ class SnakeProblem:
 
         # Solved clockwise, and turned back at the end.
         self._turn = slice(None, None, 1 if signed_area(ring.points) >= 0 else -1)
-        if spacing is not None:
+        if spacing == "auto":
             usual = region.step * max(round(_SPACING * self._unit), 0.7 * side)
-            ring = spaced(ring, automatic_spacing(ring, usual) if spacing == "auto" else spacing)
+            spacing = near.spacing if near else automatic_spacing(ring, usual)
+        self._spacing = spacing
+        ring = ring if spacing is None else spaced(ring, spacing)
         _require_room(len(ring.points), side)
         self._anchors = ring.points[self._turn].copy()
         self._radii = np.where(ring.pinned[self._turn], 0, self._radius)
@@ -102,10 +114,10 @@ class SnakeProblem:
         free = ~self._held
         self._members = np.flatnonzero(free | np.roll(free, 1) | np.roll(free, -1))  # The model's variables.
         joined = (free | np.roll(free, -1))[self._members]
-        corners = self._centres[self._members] - self._radius
-        self._tables = segment_tables(
-            terms_of(surroundings, energy == "paper", stiffness), corners, joined, side, cancel
-        )
+        windows = Box.round(self._centres[self._members]).grown(self._radius)
+        terms = terms_of(surroundings, windows, energy == "paper", stiffness)
+        corners = self._centres[self._members] - self._radius - windows.origin
+        self._tables = segment_tables(terms, corners, joined, side, cancel)
 
     @property
     def model(self) -> Model:
@@ -138,34 +150,40 @@ class SnakeProblem:
             moves[self._members] = np.stack([columns, rows], axis=1) - self._radius
             polygon = np.where(self._radii[:, None] > 0, self._in_pixels(self._centres + moves), self._anchors)
             at_fault = crossing_vertices(polygon) & (self._radii > 0) & ~self._held
-            if not at_fault.any() or not self._drawn.simple:
+            hurried = attempt > 0 and self._held.any()
+            if hurried or not at_fault.any() or not self._drawn.simple:
                 break
             # A crossing that is shut out tends to move next door, so each attempt reaches further.
             spread = np.arange(-attempt, attempt + 1)
             near = (np.flatnonzero(at_fault)[:, None] + spread) % len(at_fault)
             self._radii[near[~self._held[near]]] //= 2
             self._radii[at_fault] = abs(moves[at_fault]).max(axis=1) // (2 + 2 * attempt)
-        turn, step = self._turn, self._region.step
-        centres = self._in_pixels(self._centres)[turn]
-        reaches = self._radii[turn] * step
-        outline = polygon[turn].copy()
-        return Snake(outline, solution.energy, centres, reaches, self._shape, step, self._unit, self._drawn.points)
+        return Snake(
+            polygon=polygon[self._turn].copy(),
+            energy=solution.energy,
+            centres=self._in_pixels(self._centres)[self._turn],
+            reaches=self._radii[self._turn] * self._region.step,
+            shape=self._shape,
+            step=self._region.step,
+            unit=self._unit,
+            guide=self._drawn.points,
+            tightened=self._tightened,
+            spacing=self._spacing,
+        )
 
     def _hold(self, near: Snake) -> Array:
-        """The control points that stay where `near` has them: those whose windows, and their neighbours', are the same."""
-        count = len(self._centres)
-        if near.step != self._region.step:
-            return np.zeros(count, np.bool_)
-        same = (self._in_pixels(self._centres)[:, None] == near.centres).all(axis=2)
-        earlier = same.argmax(axis=1)
+        """Which control points stay where `near` has them: those far from any whose window is new."""
+        centres = list(map(tuple, self._in_pixels(self._centres).tolist()))
+        places = {tuple(centre): place for place, centre in enumerate(near.centres.tolist())}
+        earlier = np.array([places.get(centre, -1) for centre in centres])
         moves = np.rint((near.polygon - near.centres)[earlier] / near.step).astype(np.int64)
-        fitting = (abs(moves).max(axis=1) <= self._radii) & ((near.reaches[earlier] > 0) == (self._radii > 0))
-        followed = np.isin((np.roll(earlier, -1) - earlier) % len(near.centres), (1, len(near.centres) - 1))
-        changed = np.flatnonzero(~(same.any(axis=1) & fitting & followed))
-        held = np.ones(count, np.bool_)
-        held[
-            ((changed if len(changed) else np.zeros(1, int))[:, None] + np.arange(-_FOLLOWERS, _FOLLOWERS + 1)) % count
-        ] = False
+        gaps = abs(np.diff(earlier, append=earlier[0]))
+        changed = (
+            (earlier < 0) | ((gaps != 1) & (gaps != len(near.centres) - 1)) | (abs(moves).max(axis=1) > self._radii)
+        )
+        changed[0] |= not changed.any()  # A model needs some variable.
+        held = np.ones(len(centres), np.bool_)
+        held[(np.flatnonzero(changed)[:, None] + np.arange(-_FOLLOWERS, _FOLLOWERS + 1)) % len(held)] = False
         self._moves[held] = moves[held]
         return held
 

@@ -32,7 +32,7 @@ _LEAST_GRADIENT = 0.002  # Keeps the paper's 1 / gradient finite.
 
 
 class Terms(NamedTuple):
-    """What a segment costs. The arrays cover the region."""
+    """What a segment costs. The arrays cover all the windows."""
 
     paper: bool  # 1 / mean gradient + stiffness * length², in place of the region energy.
     stiffness: float

@@ -7,11 +7,12 @@ import numpy as np
 
 from minsum.arrays import Array
 from minsum.cancel import Cancel
+from minsum.geometry.boxes import Box
 from minsum.jit import lean_kernel
 from minsum.segmentation.evidence import Samples
 from minsum.segmentation.evidence.colour import fit_colours
 from minsum.segmentation.photo import Photo, Region
-from minsum.segmentation.scale import scale_of
+from minsum.segmentation.scale import Scale
 from minsum.segmentation.snake.segment_costs import Terms
 
 # Lengths are in steps of the lattice, for an object of full size.
@@ -30,27 +31,30 @@ class Surroundings(NamedTuple):
     radius: int  # Of the search windows.
 
     @classmethod
-    def of(cls, photo: Photo, polygon: Array, window: int, cancel: Cancel | None) -> "Surroundings":
-        step, unit = scale_of(polygon, photo.shape)
+    def of(cls, photo: Photo, polygon: Array, scale: Scale, window: int, cancel: Cancel | None) -> "Surroundings":
+        step, unit = scale
         radius = math.ceil(window // 2 * unit)
         rim = max(_RIM * unit, 2.0 * radius, _LEAST_RIM)
         region = photo.region(polygon, math.ceil(rim) + 1, step, cancel)
         return cls(region, region.distances(region.from_pixels(polygon), rim), rim, unit, radius)
 
 
-def terms_of(surroundings: Surroundings, paper: bool, stiffness: float) -> Terms:
+def terms_of(surroundings: Surroundings, box: Box, paper: bool, stiffness: float) -> Terms:
+    """Over a box of the region. Colours and contrast are measured round the whole polygon."""
     region, distances, rim, unit, _ = surroundings
+    rows, columns = box.slices()
     contrast = (_PAPER_CONTRAST if paper else _CONTRAST) * region.contrast(distances, rim)
-    gradients = region.gradients * np.float32(1 / contrast)
+    gradients = region.gradients[:, rows, columns] * np.float32(1 / contrast)
+    near = np.ascontiguousarray(distances[rows, columns])
     if paper:
-        return Terms(True, stiffness * _PAPER_STIFFNESS, gradients, distances, distances)
+        return Terms(True, stiffness * _PAPER_STIFFNESS, gradients, near, near)
     # An object that the frame cuts off has no edge there, so the frame counts as one.
-    left, top = -region.origin
-    right, bottom = region.last
-    gradients[0, :, [x for x in (left, right) if 0 <= x < region.shape[1]]] += _FRAME
-    gradients[2, [y for y in (top, bottom) if 0 <= y < region.shape[0]]] += _FRAME
+    left, top = -region.origin - box.origin
+    right, bottom = region.last - box.origin
+    gradients[0, :, [x for x in (left, right) if 0 <= x < box.shape[1]]] += _FRAME
+    gradients[2, [y for y in (top, bottom) if 0 <= y < box.shape[0]]] += _FRAME
     colours = fit_colours(Samples(region.colours, distances, rim, _DOUBT * unit))
-    inside = colours.costs_near(region.colours, distances, rim)
+    inside = colours.costs_near(region.colours[:, rows, columns], near, rim)
     running = np.empty_like(inside)
     # Much of a small object is blur, whose colours say less than its edge does.
     _sum_rows(inside, math.sqrt(unit), running)
