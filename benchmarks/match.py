@@ -14,7 +14,7 @@ import numpy as np
 import minsum
 import patterns
 from measuring import ms, peer_products, side_by_side, verdict
-from minsum.inference.cliques import pass_round_ring
+from minsum.inference.loops.cliques import pass_round_ring
 from ransac import assign, ransac
 
 CASES = 200

@@ -13,7 +13,8 @@ if TYPE_CHECKING:
     from minsum.formats.uai import read_uai
     from minsum.geometry.masks import Mask
     from minsum.inference import LOOPS
-    from minsum.inference.loops import iterate
+    from minsum.inference.exact.junction_tree import min_marginals
+    from minsum.inference.loops.iteration import iterate
     from minsum.inference.model import Model, Solution
     from minsum.inference.race import race
     from minsum.inference.solve import solve
@@ -84,6 +85,7 @@ __all__ = [
     "iterate",
     "label_pixels",
     "match_points",
+    "min_marginals",
     "min_sum_product",
     "race",
     "read_uai",
@@ -99,7 +101,8 @@ _HOMES = {
     "cancel": ("Cancel",),
     "errors": ("Cancelled", "InputError", "MinSumError"),
     "inference": ("LOOPS",),
-    "inference.loops": ("iterate",),
+    "inference.loops.iteration": ("iterate",),
+    "inference.exact.junction_tree": ("min_marginals",),
     "inference.model": ("Model", "Solution"),
     "inference.race": ("race",),
     "inference.solve": ("solve",),

@@ -7,6 +7,7 @@ import numpy as np
 from minsum.arrays import Array
 from minsum.errors import InputError
 from minsum.hops.penalties import cap
+from minsum.hops.automaton import Automaton
 from minsum.hops.potential import Compiled, Kind, as_penalty
 from minsum.hops.scratch import Scratch
 from minsum.jit import lean_kernel
@@ -28,6 +29,14 @@ class BeforeAfter(Compiled):
         halves = (np.split(each, 2) for each in np.split(assignments, starts[1:-1]))
         broken = sum(bool((x & np.logical_or.accumulate(y)).any()) for x, y in halves)
         return float(self.parameters[0]) * broken if broken else 0.0
+
+    def automaton(self, size: int) -> Automaton:
+        """It reads y[0], x[0], y[1], x[1] and so on."""
+        early, late, broken = range(3)
+        on_y = [(early, late), (late, late), (broken, broken)]
+        on_x = [(early, early), (late, broken), (broken, broken)]
+        order = np.arange(size).reshape(2, -1)[::-1].T.ravel()
+        return Automaton(order, np.array([on_y, on_x]), np.array([0, 0, self.parameters[0]]))
 
     def _compute(self, incoming: Array, marginals: Array, scratch: Scratch) -> None:
         before_after_marginals(self.parameters[0], incoming, marginals, scratch)

@@ -5,6 +5,7 @@ from numpy.typing import ArrayLike
 
 from minsum.arrays import Array, as_numbers, require_costs
 from minsum.errors import InputError
+from minsum.hops.automaton import Automaton
 from minsum.hops.potential import Compiled, Kind
 from minsum.hops.scratch import Scratch
 from minsum.hops.sorting import sort_order
@@ -37,6 +38,13 @@ class Cardinality(Compiled):
 
     def total_cost(self, assignments: Array, starts: Array) -> float:
         return float(self.parameters[assignments.reshape(len(starts) - 1, -1).sum(axis=1)].sum())
+
+    def automaton(self, size: int) -> Automaton:
+        """Its state is the count so far, which stops rising once the costs no longer change."""
+        costs = self.parameters
+        top = int(np.flatnonzero(costs != costs[-1]).max(initial=-1)) + 1
+        moves = np.minimum(np.arange(top + 1)[:, None] + np.arange(2), top)
+        return Automaton(np.arange(size), moves[None], costs[: top + 1])
 
     def _compute(self, incoming: Array, marginals: Array, scratch: Scratch) -> None:
         cardinality_marginals(self.parameters, incoming, marginals, scratch)

@@ -5,6 +5,7 @@ import math
 import numpy as np
 
 from minsum.arrays import Array
+from minsum.hops.automaton import Automaton
 from minsum.hops.potential import Compiled, Kind, as_penalty
 from minsum.hops.scratch import Scratch
 from minsum.jit import inline, lean_kernel
@@ -30,6 +31,11 @@ class ConvexSet(Compiled):
         begins[starts[:-1]] = assignments[starts[:-1]]
         broken = int(np.count_nonzero(np.add.reduceat(begins, starts[:-1], dtype=np.int32) > 1))
         return float(self.parameters[0]) * broken if broken else 0.0
+
+    def automaton(self, size: int) -> Automaton:
+        before, inside, after, broken = range(4)
+        moves = [(before, inside), (after, inside), (after, broken), (broken, broken)]
+        return Automaton(np.arange(size), np.array([moves]), np.array([0, 0, 0, self.parameters[0]]))
 
     def _compute(self, incoming: Array, marginals: Array, scratch: Scratch) -> None:
         convex_set_marginals(self.parameters[0], incoming, marginals, scratch)

@@ -11,6 +11,7 @@ from numpy.typing import ArrayLike
 from minsum.arrays import Array, as_numbers, kernel_form, require_costs
 from minsum.buffers import recycled
 from minsum.errors import InputError
+from minsum.hops.automaton import Automaton
 from minsum.hops.scratch import Scratch, new_scratch
 from minsum.jit import lean_kernel
 
@@ -69,6 +70,19 @@ class Potential(ABC):
 
     def require_size(self, size: int) -> None:  # noqa: B027
         """Raise InputError if this potential cannot apply to `size` variables."""
+
+    def automaton(self, size: int) -> Automaton | None:
+        """With one, exact solvers take the potential at any size."""
+        return None
+
+    def table(self, size: int) -> Array:
+        """The cost of every assignment, with an axis for each variable."""
+        if automaton := self.automaton(size):
+            return automaton.table()
+        assignments = np.indices((2,) * size, np.bool_).reshape(size, -1).T
+        costs = np.array([self.cost(each) for each in assignments], np.float64)
+        require_costs(costs, f"{type(self).__name__}.cost")
+        return costs.reshape((2,) * size)
 
     def cases(self, size: int) -> list[Case]:
         """The potential as the least of some plain ones. Only composites have several."""

@@ -1,19 +1,24 @@
 """A sum of costs over discrete variables, and what a solver says about it."""
 
 import math
-from dataclasses import dataclass, field
+from collections.abc import Callable, Generator
+from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from minsum.arrays import Array, as_indices, as_numbers, require_costs
+from minsum.cancel import Cancel
 from minsum.errors import InputError
 
 if TYPE_CHECKING:
     from minsum.hops import Potential
 
+# A solver that asks for each product: it yields (A, B), is sent their product, and returns the labels.
+Steps = Generator[tuple[Array, Array], Array, Array]
 MOST_STATES = 1 << 28
+MEETS = 1e-7  # A bound this near the energy, relative to it, proves it optimal.
 _STRETCH = 1 << 15
 
 
@@ -45,16 +50,37 @@ class Solution:
 
     @property
     def feasible(self) -> bool:
-        """Whether the labels satisfy every hard factor. If not, no labels that do were found."""
+        """Whether the labels satisfy every hard factor. If not, none were found; see `impossible`."""
         return self.energy < math.inf
+
+    @property
+    def impossible(self) -> bool:
+        """Whether it is proved that no labels satisfy every hard factor."""
+        return self.bound == math.inf
+
+    @classmethod
+    def proved(cls, model: "Model", labels: Array, additions: int) -> "Solution":
+        """From an exact solver."""
+        energy = model.energy(labels)
+        return cls(labels, energy, energy, energy < math.inf, additions)
+
+    def settled(self, tolerance: float) -> bool:
+        """Whether the bound leaves no more than this share of the energy to gain."""
+        return self.optimal or self.impossible or self.energy - self.bound <= tolerance * abs(self.bound)
+
+    def improved_to(self, model: "Model", labels: Array) -> "Solution":
+        """With other labels under the same bound."""
+        energy = model.energy(labels)
+        better = replace(self, labels=labels, energy=energy, bound=min(self.bound, energy))
+        return replace(better, optimal=better.settled(MEETS))
 
 
 class Model:
     """Variables 0, 1, ..., each taking a label from 0 to its domain size less one.
 
     Every `add_` method takes one factor, or arrays of variables for a batch of them, whose costs
-    are then stacked along a first axis or shared. Factors on the same variables add up. Float
-    arrays are not copied, so leave them unchanged while the model is in use.
+    are then stacked along a first axis or shared. Factors on the same variables add up. The model keeps
+    its own copy of the costs.
     """
 
     def __init__(self, domains: ArrayLike) -> None:
@@ -65,6 +91,8 @@ class Model:
             raise InputError(f"A model may have up to {MOST_STATES:,} states in all.")
         self.tables: list[Tables] = []
         self.potentials: list[Potentials] = []
+        # Bounds for one kind of model, which give the steps that solve what they leave. A new factor voids them.
+        self.discarder: Callable[[Cancel | None], tuple[Steps, int]] | None = None
         self._one_size = bool((self.domains == self.domains[:1]).all())
 
     def __len__(self) -> int:
@@ -85,8 +113,11 @@ class Model:
             raise InputError("A batch of pairs needs as many first variables as second ones.")
         self.add_table(np.stack([first, second], axis=-1), costs)
 
-    def add_table(self, variables: ArrayLike, costs: ArrayLike, *, check: bool = True) -> None:
-        """`costs` has an axis for each variable. `check=False` skips the search for NaN and -inf."""
+    def add_table(self, variables: ArrayLike, costs: ArrayLike, *, check: bool = True, copy: bool = True) -> None:
+        """`costs` has an axis for each variable. `check=False` skips the search for NaN and -inf.
+
+        `copy=False` hands a large array over, which must then never change.
+        """
         scopes, table = self._scopes(variables), as_numbers(costs, "Costs")
         if not len(scopes):
             return
@@ -99,11 +130,15 @@ class Model:
             if table.dtype.kind in "iu" and max(int(table.max()), -int(table.min())) > 2**53:
                 raise InputError("Integer costs may be up to 2**53 in size. Use +inf to forbid a label.")
             table = table.astype(np.float64)
+        elif copy:
+            shared = table.shape != shape and table.strides[0] == 0
+            table = np.array(table[0] if shared else table, order="C")
         if check:
             require_costs(table, "The table")
         if table.shape == shape:
             table = np.broadcast_to(table, (len(scopes), *shape))
         self.tables.append(Tables(scopes, table))
+        self.discarder = None
 
     def add_potential(self, potential: "Potential", variables: ArrayLike, lengths: ArrayLike | None = None) -> None:
         """A potential from `minsum.hops` on binary variables, in the order given.
@@ -128,6 +163,7 @@ class Model:
             potential.require_size(size)
         if len(sizes):
             self.potentials.append(Potentials(potential, flat, np.concatenate([[0], sizes.cumsum()])))
+            self.discarder = None
 
     def accepts(self, labels: Array) -> bool:
         """Whether there is a label for each variable, within its domain."""

@@ -8,8 +8,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from minsum.cancel import Cancel
+from minsum.errors import InputError
 from minsum.inference.model import Model
-from minsum.inference.stepping import Solver
+from minsum.inference.products import ByProducts, CliqueLoop, Discarding, Elimination
+from minsum.inference.solver import Options
 from minsum.msp import METHODS
 from minsum.msp.dispatch import min_sum_product
 
@@ -39,8 +41,16 @@ class Standings:
 class _Runner:
     def __init__(self, model: Model, method: str, discard: bool, cancel: Cancel | None, cliques: bool) -> None:
         self.method, self.discard = method, discard
-        self.solver = Solver(model, method, discard, cancel, cliques)
-        self.seconds = 0.0
+        options = Options(method, discard, cancel=cancel)
+        kinds: list[type[ByProducts]] = [CliqueLoop] if cliques else [Discarding, Elimination]
+        start = time.perf_counter()
+        for kind in kinds:
+            self.solver = kind(model, options)
+            if not self.solver.refusal:
+                break
+        else:
+            raise InputError(self.solver.refusal)
+        self.seconds = time.perf_counter() - start
         self.agrees: bool | None = True
 
     def step(self) -> None:

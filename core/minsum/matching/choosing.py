@@ -83,7 +83,7 @@ class Fit:
             strain = abs(misses[first][:, :, None] - misses[second][:, None, :]) ** 2 / 2
             both = real[first][:, :, None] & real[second][:, None, :]
             model.add_pairwise(first, second, _TIE * np.where(both, np.minimum(strain, _MOST_STRAIN), _MOST_STRAIN / 2))
-        labels = solve(model, rounds=40, tolerance=1e-3, cancel=self._cancel).labels
+        labels = solve(model, rounds=40, tolerance=1e-3, effort=0, cancel=self._cancel).labels
         chosen: Array = points[np.arange(count), labels]
         return chosen
 

@@ -38,8 +38,8 @@ class RingProblem:
         tables = recycled((2 * count, size, size), np.float32)
         run(_fill_tables, distances, lengths.astype(np.float32), tables, seconds=2e-10 * tables.size, cancel=cancel)
         self.model = Model(np.full(count, size))
-        self.model.add_table(np.c_[places, np.roll(places, -1)], tables[:count], check=False)
-        self.model.add_table(np.c_[np.roll(places, -2), places], tables[count:], check=False)
+        self.model.add_table(np.c_[places, np.roll(places, -1)], tables[:count], check=False, copy=False)
+        self.model.add_table(np.c_[np.roll(places, -2), places], tables[count:], check=False, copy=False)
 
     @staticmethod
     def order_of(template: ArrayLike) -> Array:

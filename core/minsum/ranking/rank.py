@@ -15,7 +15,7 @@ from minsum.cancel import Cancel
 from minsum.errors import InputError, require_choice
 from minsum.hops import BeforeAfter, one_of_n
 from minsum.inference import LOOPS
-from minsum.inference.loops import iterate
+from minsum.inference.loops.iteration import iterate
 from minsum.inference.model import Model, Solution
 from minsum.parallel import run
 from minsum.ranking import USUAL_STRENGTH

@@ -8,7 +8,7 @@ function of two neighbours, so it folds into their table, and the graph stays th
 import numpy as np
 
 from minsum.arrays import Array
-from minsum.inference.skip_chain import Links
+from minsum.inference.exact.skip_chain import Links
 from minsum.text.alphabet import Alphabet, code_points
 from minsum.text.tally import PairTally
 

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from minsum.arrays import Array
-from minsum.inference.chain import solve_chain
+from minsum.inference.exact.chain import solve_chain
 from minsum.jit import inline, lean_kernel
 from minsum.text.alphabet import APOSTROPHE, BREAK, DIGIT, FIRST_LETTER, FOREIGN, SPACE, STOP, is_capital, symbol_of
 from minsum.text.lexicon import LONGEST_WORD, NO_WORD, Lexicon, pair_cost

@@ -14,7 +14,7 @@ from minsum.arrays import Array
 from minsum.cancel import Cancel
 from minsum.errors import InputError, require_choice
 from minsum.formats.archives import read_archive, write_archive
-from minsum.inference.skip_chain import Links
+from minsum.inference.exact.skip_chain import Links
 from minsum.text import LANGUAGES
 from minsum.text.alphabet import Alphabet
 from minsum.text.cache import Contents

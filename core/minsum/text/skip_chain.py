@@ -9,7 +9,7 @@ import numpy as np
 from minsum.arrays import Array
 from minsum.cancel import Cancel
 from minsum.errors import InputError
-from minsum.inference.skip_chain import SkipChain
+from minsum.inference.exact.skip_chain import SkipChain
 from minsum.inference.solve import solve
 from minsum.text import USUAL_NOISE
 from minsum.text.alphabet import BREAK, FIRST_LETTER, RARE, SPACE, second_of, symbol_of

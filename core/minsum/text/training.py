@@ -12,7 +12,7 @@ import regex
 
 from minsum.cancel import Cancel
 from minsum.errors import InputError
-from minsum.inference.skip_chain import Links
+from minsum.inference.exact.skip_chain import Links
 from minsum.text.alphabet import Alphabet, lower_case
 from minsum.text.blocks import blocks
 from minsum.text.characters import CharacterCounts

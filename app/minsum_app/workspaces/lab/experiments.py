@@ -119,7 +119,7 @@ def _matching(settings: Settings, cancel: minsum.Cancel | None) -> Figures:
 
 
 def _text(settings: Settings, cancel: minsum.Cancel | None) -> Figures:
-    from minsum.inference.skip_chain import Links, SkipChain
+    from minsum.inference.exact.skip_chain import Links, SkipChain
 
     korean, passage = minsum.TextModel.of("ko"), next(each for each in passages() if each.language == "ko")
     whole = minsum.SkipChainProblem(minsum.corrupt(passage.text, korean, passage.noise)[:_TEXT_LENGTH], korean).model

@@ -30,7 +30,7 @@ def distances(n: int) -> Operands:
 
 def snake(n: int) -> Operands:
     """The tenth product in the elimination of a sample's snake, with a window of about √n."""
-    from minsum.inference.elimination import eliminate, graph_of
+    from minsum.inference.exact.elimination import eliminate, graph_of
 
     sample, window = image_samples()[1], int(n**0.5) | 1
     model = minsum.SnakeProblem(read_image(sample.path), sample.polygons[0], window).model

@@ -10,7 +10,7 @@ import numpy as np
 from minsum.arrays import Array
 from minsum.cancel import Cancel
 from minsum.hops import Cardinality, ConvexSet
-from minsum.inference.loops import iterate
+from minsum.inference.loops.iteration import iterate
 from minsum.inference.model import Model, Solution
 from minsum.segmentation.pixels.layer import FREE, OFF, ON, Layer
 from minsum.segmentation.pixels.rounding import growth_of, round_beliefs
@@ -63,8 +63,8 @@ class Grid:
         self._turns = itertools.count()
 
         for number, part in enumerate(self._parts):
-            model.add_table(np.arange(starts[number], starts[number + 1])[:, None], part.unary, check=False)
-            model.add_table(part.pairs, part.tables, check=False)
+            model.add_table(np.arange(starts[number], starts[number + 1])[:, None], part.unary, check=False, copy=False)
+            model.add_table(part.pairs, part.tables, check=False, copy=False)
             self._note_batches(number, *["unary"][: len(part.unary)], *["pairs"][: len(part.pairs)])
         for (first, one), (second, other) in itertools.combinations(enumerate(self._parts), 2):
             ours = one.layer.variables_at(other.layer)[other.free]

@@ -134,8 +134,8 @@ class SnakeProblem:
         unary[held, rows, columns] = 0
         model = Model(np.full(count, states))
         places = np.arange(count)
-        model.add_table(places[:, None], unary.reshape(count, states), check=False)
-        model.add_table(np.stack([places, (places + 1) % count], axis=1), self._tables, check=False)
+        model.add_table(places[:, None], unary.reshape(count, states), check=False, copy=False)
+        model.add_table(np.stack([places, (places + 1) % count], axis=1), self._tables, check=False, copy=False)
         return model
 
     def solve(self, method: str = "auto", discard: bool = True) -> Snake:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from minsum.arrays import Array
-from minsum.inference.factor_graph import FactorGraph
+from minsum.inference.loops.factor_graph import FactorGraph
 from minsum.inference.model import Model
 from minsum.jit import kernel
 

@@ -2,9 +2,9 @@
 
 import math
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from functools import cached_property
-from typing import Any, TypedDict
+from typing import Any, ClassVar
 
 import numpy as np
 
@@ -13,32 +13,24 @@ from minsum.buffers import recycled
 from minsum.cancel import Cancel
 from minsum.errors import InputError, require_choice
 from minsum.inference import LOOPS
-from minsum.inference.block_updates import Rule, update_factors, update_pairs
-from minsum.inference.decoding import decode, offer
-from minsum.inference.factor_graph import Mode
-from minsum.inference.factors import Loans, new_work
-from minsum.inference.forest import find_forest, may_be_forest
-from minsum.inference.fusion import fuse
-from minsum.inference.layout import Layout
-from minsum.inference.model import Model, Solution
-from minsum.inference.repair import Rules, hard_rules, repaired
-from minsum.inference.scores import energy_of, lower_bound
-from minsum.inference.sweeps import sweep, update_prices
+from minsum.inference.loops.block_updates import Rule, update_factors, update_pairs
+from minsum.inference.loops.decoding import decode, offer
+from minsum.inference.loops.factor_graph import Mode
+from minsum.inference.loops.factors import Loans, new_work
+from minsum.inference.loops.forest import find_forest, may_be_forest
+from minsum.inference.loops.fusion import fuse
+from minsum.inference.loops.layout import Layout
+from minsum.inference.model import MEETS, Model, Solution
+from minsum.inference.solver import Decoder, Options, Solver
+from minsum.inference.search.feasibility import Outcome, Rules, costs_of_beliefs, hard_rules, satisfy
+from minsum.inference.loops.scores import energy_of, lower_bound
+from minsum.inference.loops.sweeps import sweep, update_prices
 from minsum.parallel import run
 
-Decoder = Callable[[Array], Iterable[Array]]
-_MEETS = 1e-7  # A bound this near the energy, relative to it, proves it optimal.
+_REPAIR_WORK = 300  # Passes over the hard rules that the search for labels may make in one round.
 _STALL_ROUNDS = 12
 _HOPELESS = 2000  # At a pace that would take this many times those rounds, the bound will not meet the energy.
 _BOUND_EVERY = 3  # Rounds, after the first few. A bound costs a third of a round.
-
-
-class LoopOptions(TypedDict, total=False):
-    start: Solution | None
-    rounds: int
-    tolerance: float
-    damping: float
-    decoder: Decoder | None
 
 
 class _Passing:
@@ -57,7 +49,7 @@ class _Passing:
         self._all, self._wide, self._counts = map(np.flatnonzero, (modes >= 0, modes == Mode.WIDE, modes == Mode.COUNT))
         self._pace = np.full(len(modes), 0.25)
         self._seconds = 2e-8 * (len(graph.pair_ends) + len(graph.links) + len(graph.tables))
-        self._swept = False
+        self._swept = self.impossible = False
         self.labels, self.score = np.zeros(len(model), np.int64), math.inf  # The best so far.
         self._factor_costs = np.full(len(modes), np.nan)
         self.bound()
@@ -109,7 +101,11 @@ class _Passing:
         yield self.decode()
         self._repairing |= self.score > self.graph.forbidden / 2
         if self._repairing and self._rules:
-            yield from repaired(self._rules, self.beliefs, self._cancel)
+            costs, work = costs_of_beliefs(self._rules, self.beliefs), _REPAIR_WORK * len(self._rules.rows)
+            outcome, labels = satisfy(self._rules, costs, work, self._cancel)
+            self.impossible = outcome == Outcome.NONE_EXISTS
+            if outcome == Outcome.FOUND:
+                yield labels
 
     def consider(self, candidate: Array) -> None:
         """Take whatever is better in these labels. `labels` becomes a new array if it changes."""
@@ -153,8 +149,9 @@ def iterate(
     up, relative to label 0, end to end, and returns any number of labellings to try.
     """
     require_choice("loop", loop, LOOPS)
-    if not 1 <= rounds < math.inf or not tolerance >= 0 or not 0 <= damping < 1:
-        raise InputError("A loop needs at least 1 round, a tolerance of 0 or more, and damping from 0 to under 1.")
+    require_limits(Options(rounds=rounds, tolerance=tolerance, damping=damping))
+    if damping != Options.damping and loop != MaxProduct.name:
+        raise InputError(f"The option damping does not apply to the solver {loop!r}.")
     passing = _Passing(model, start, cancel)
     ceiling = passing.graph.forbidden / 2  # Well above any labelling that obeys the hard rules, and below any other.
     bound = -math.inf
@@ -190,10 +187,50 @@ def iterate(
             gain = before - passing.score
             improved_at = improved_at if within(gain, tolerance / 4) or gain < (passing.score - bound) / 50 else number
         energy = passing.score if passing.score <= ceiling else math.inf
-        if last or within(energy - bound, tolerance):
+        if last or passing.impossible or within(energy - bound, tolerance):
             break
         yield Solution(passing.labels, energy, bound, False, rounds=number)
 
     energy, messages = model.energy(passing.labels), passing.layout.messages(*passing.loans[:2])
-    bound = min(bound, energy, passing.graph.forbidden)
-    yield Solution(passing.labels, energy, bound, within(energy - bound, _MEETS), rounds=number, messages=messages)
+    impossible = energy == math.inf and (passing.impossible or bound > ceiling)
+    bound = math.inf if impossible else min(bound, energy)
+    optimal = energy < math.inf and within(energy - bound, MEETS)
+    yield Solution(passing.labels, energy, bound, optimal, rounds=number, messages=messages)
+
+
+def require_limits(options: Options) -> None:
+    if not 1 <= options.rounds < math.inf or not options.tolerance >= 0 or not 0 <= options.damping < 1:
+        raise InputError("A loop needs at least 1 round, a tolerance of 0 or more, and damping from 0 to under 1.")
+    if not 0 <= options.effort < math.inf:
+        raise InputError(f"The effort must be 0 or more, not {options.effort!r}.")
+
+
+class _Loop(Solver):
+    name: ClassVar[str]
+    takes = frozenset({"start", "rounds", "tolerance", "decoder"})
+
+    def solutions(self) -> Iterator[Solution]:
+        options = self.options
+        return iterate(
+            self.model,
+            self.name,
+            start=options.start,
+            rounds=options.rounds,
+            tolerance=options.tolerance,
+            damping=options.damping,
+            decoder=options.decoder,
+            cancel=options.cancel,
+        )
+
+
+class MaxProduct(_Loop):
+    name = "max-product"
+    takes = _Loop.takes | {"damping"}
+
+
+class GEMPLP(_Loop):
+    name = "gemplp"
+
+
+class TRW(_Loop):
+    name = "trw"

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import minsum
-from minsum.inference.ring import as_ring, surviving_states
+from minsum.inference.exact.ring import as_ring, surviving_states
 from potentials import random_costs
 
 
@@ -80,8 +80,9 @@ def test_discarding_keeps_the_optimum(dtype, kind):
 def test_discarding_leaves_few_states_and_copies_no_table():
     rng = np.random.default_rng(2)
     tables = rng.random((40, 60, 60), np.float32)
-    ring = as_ring(batched_ring(rng.random((40, 60), np.float32), tables))
-    assert ring.tables is tables
+    model = batched_ring(rng.random((40, 60), np.float32), tables)
+    ring = as_ring(model)
+    assert ring.tables is model.tables[1].costs
     assert surviving_states(ring, None)[0].sum() < 50
 
 
@@ -124,11 +125,10 @@ def test_mistakes_are_named(change, message):
         change(minsum.Model([2, 3]))
 
 
-def test_a_wider_model_goes_to_a_loop_unless_exactness_is_demanded():
+def test_a_product_method_needs_a_narrow_model():
     model = model_on(np.random.default_rng(4), [2] * 4, itertools.combinations(range(4), 2))
-    with pytest.raises(minsum.InputError, match="tree-width"):
-        minsum.solve(model, loop="exact")
-    assert minsum.solve(model).rounds > 0
+    with pytest.raises(minsum.InputError, match="tree-width 2"):
+        minsum.solve(model, "queue")
 
 
 @pytest.fixture

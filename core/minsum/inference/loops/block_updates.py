@@ -5,8 +5,8 @@ from enum import IntEnum
 import numpy as np
 
 from minsum.arrays import Array
-from minsum.inference.factor_graph import FactorGraph, ends_of
-from minsum.inference.factors import Loans, Work, factor_marginals, pair_message, width
+from minsum.inference.loops.factor_graph import FactorGraph, ends_of
+from minsum.inference.loops.factors import Loans, Work, factor_marginals, pair_message, width
 from minsum.jit import inline, lean_kernel
 from minsum.tickets import stopped
 

@@ -5,9 +5,9 @@ import numpy as np
 from minsum.arrays import Array
 from minsum.hops.convex_set import EMPTY, extended, kept, least
 from minsum.hops.program import program_marginals
-from minsum.inference.factor_graph import FactorGraph, Mode, ends_of, on_links
-from minsum.inference.factors import Loans, Work, factor_marginals, width
-from minsum.inference.sweeps import advance_line, begin_lines
+from minsum.inference.loops.factor_graph import FactorGraph, Mode, ends_of, on_links
+from minsum.inference.loops.factors import Loans, Work, factor_marginals, width
+from minsum.inference.loops.sweeps import advance_line, begin_lines
 from minsum.jit import index32, inline, lean_kernel
 
 _ROUNDING = 2.0**-50

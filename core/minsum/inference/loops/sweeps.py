@@ -10,8 +10,8 @@ from typing import Any
 from minsum.arrays import Array
 from minsum.hops.convex_set import EMPTY, between, extended, keep, kept
 from minsum.hops.sorting import sort_order
-from minsum.inference.factor_graph import FactorGraph, Mode, ends_of
-from minsum.inference.factors import Loans, Work, marginals_for, pair_message, split, width
+from minsum.inference.loops.factor_graph import FactorGraph, Mode, ends_of
+from minsum.inference.loops.factors import Loans, Work, marginals_for, pair_message, split, width
 from minsum.jit import index32, inline, lean_kernel, signed
 from minsum.tickets import stopped
 

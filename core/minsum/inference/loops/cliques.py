@@ -8,25 +8,23 @@ import numpy as np
 
 from minsum.arrays import Array, kernel_form
 from minsum.buffers import recycled
-from minsum.errors import InputError
-from minsum.inference.elimination import Steps
-from minsum.inference.model import Model
+from minsum.inference.model import Model, Steps
 from minsum.jit import index64, lean_kernel
 from minsum.msp.vectors import SQUARE, copy_transposed, prefetch
 
 ROUNDS = 25
 
 
+def is_ring_of_cliques(model: Model) -> bool:
+    places = np.arange(len(model))
+    layout = np.c_[places, np.roll(places, -1)], np.c_[np.roll(places, -2), places]
+    scopes = [batch.scopes for batch in model.tables]
+    return not model.potentials and len(scopes) == 2 and all(map(np.array_equal, layout, scopes))
+
+
 def pass_round_ring(model: Model) -> Steps:
     """Stops when the best path of a lap closes, and is that of the lap before."""
     count, places = len(model), np.arange(len(model))
-    layout = np.c_[places, np.roll(places, -1)], np.c_[np.roll(places, -2), places]
-    if (
-        model.potentials
-        or len(model.tables) != 2
-        or not all(map(np.array_equal, layout, (t.scopes for t in model.tables)))
-    ):
-        raise InputError("The clique loop needs just two batches: the pairs (i, i + 1), then the pairs (i + 2, i).")
     nexts, skips = (kernel_form(batch.costs, model.dtype) for batch in model.tables)
     entering = recycled(nexts.shape, model.dtype)  # [i][x_i, x_i+1]: the message into clique i, plus its first edge.
     message: Array = np.zeros(nexts.shape[1:], model.dtype)  # Transposed, as the product leaves it.

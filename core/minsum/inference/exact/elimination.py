@@ -7,17 +7,12 @@ and can be stepped.
 
 import heapq
 import math
-from collections.abc import Generator
 from dataclasses import dataclass, field
 
 import numpy as np
 
 from minsum.arrays import Array
-from minsum.errors import InputError
-from minsum.inference.model import Model
-
-# Yields (A, B), is sent their product, and returns the labels.
-Steps = Generator[tuple[Array, Array], Array, Array]
+from minsum.inference.model import Model, Steps
 
 
 @dataclass
@@ -36,16 +31,10 @@ class Graph:
         self.tables[first][second], self.tables[second][first] = costs, costs.T
 
 
-class TooWide(InputError):
-    """The model is beyond exact inference."""
-
-    def __init__(self) -> None:
-        super().__init__("Exact inference needs a pairwise model of tree-width 2 or less.")
-
-
-def graph_of(model: Model) -> Graph:
+def graph_of(model: Model) -> Graph | None:
+    """None if the model is not pairwise, or plainly too wide."""
     if model.potentials or any(batch.scopes.shape[1] > 2 for batch in model.tables) or _too_dense(model):
-        raise TooWide
+        return None
     graph, dtype = Graph(), model.dtype
     for variable, size in enumerate(model.domains.tolist()):
         graph.add_variable(variable, np.zeros(size, dtype))
@@ -97,11 +86,10 @@ def elimination_order(graph: Graph) -> list[int] | None:
     return order
 
 
-def eliminate(graph: Graph, labels: Array) -> Steps:
-    """Write the best states of the graph's variables into `labels`, using the graph up."""
-    order = elimination_order(graph)
-    if order is None:
-        raise TooWide
+def eliminate(graph: Graph, labels: Array, order: list[int] | None = None) -> Steps:
+    """Write the best states of a graph of tree-width 2 or less into `labels`, using the graph up."""
+    order = elimination_order(graph) if order is None else order
+    assert order is not None
     for variable in order:
         own = graph.unary[variable]
         # Of the two ways round, take the one in which the operands need no transposing.

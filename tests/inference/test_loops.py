@@ -7,7 +7,7 @@ from scipy.optimize import linear_sum_assignment, linprog
 import minsum
 import potentials
 from minsum import hops
-from minsum.inference.loops import _Passing
+from minsum.inference.loops.iteration import _Passing
 from potentials import random_costs
 
 every_loop = pytest.mark.parametrize("loop", minsum.LOOPS)
@@ -59,7 +59,7 @@ def test_the_optimum_lies_between_bound_and_energy(loop):
     for _ in range(100):
         model = loopy_model(rng)
         solution, best = minsum.solve(model, loop=loop, rounds=60), least_energy(model)
-        assert np.isfinite(solution.bound) and solution.bound <= best <= solution.energy == model.energy(
+        assert -np.inf < solution.bound <= best <= solution.energy == model.energy(
             solution.labels
         )
         assert not solution.optimal or solution.energy == pytest.approx(best)
@@ -160,12 +160,14 @@ def test_rounds_are_reported_and_a_warm_start_saves_them(loop, grid):
 def test_a_loop_can_be_cancelled(grid):
     cancel = minsum.Cancel()
     with pytest.raises(minsum.Cancelled):
-        minsum.solve(grid, cancel=cancel, on_round=lambda _: cancel.set())
+        minsum.solve(grid, loop="trw", cancel=cancel, on_round=lambda _: cancel.set())
 
 
 def test_an_error_in_a_potential_reaches_the_caller(grid):
     grid.add_potential(potentials.Table(lambda x: np.nan), [0, 1])
     with pytest.raises(minsum.InputError, match=r"Table\.min_marginals holds nan"):
+        minsum.solve(grid, loop="trw")
+    with pytest.raises(minsum.InputError, match=r"Table\.cost holds nan"):
         minsum.solve(grid)
 
 

@@ -10,7 +10,7 @@ from minsum.buffers import recycled
 from minsum.errors import InputError
 from minsum.hops import Cardinality, ConvexSet
 from minsum.hops.program import Assembler
-from minsum.inference.factor_graph import FACTOR, LINK, PAIR_END, FactorGraph, Mode, ends_of
+from minsum.inference.loops.factor_graph import FACTOR, LINK, PAIR_END, FactorGraph, Mode, ends_of
 from minsum.inference.model import Model, Potentials, Tables
 from minsum.jit import index32, kernel, lean_kernel, signed
 

@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 import minsum
-from minsum.inference.chain import solve_chain
-from minsum.inference.skip_chain import Links, SkipChain
+from minsum.inference.exact.chain import solve_chain
+from minsum.inference.exact.skip_chain import Links, SkipChain
 
 
 def all_labellings(model):

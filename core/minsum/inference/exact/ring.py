@@ -13,8 +13,8 @@ import numpy as np
 
 from minsum.arrays import Array
 from minsum.cancel import Cancel
-from minsum.inference.elimination import Graph, Steps, eliminate
-from minsum.inference.model import Model
+from minsum.inference.exact.elimination import Graph, eliminate
+from minsum.inference.model import Model, Steps
 from minsum.jit import inline, kernel
 from minsum.msp.vectors import add, lane_count, load, load_some, minimum, rounded_down, store, strip_of
 from minsum.parallel import run

@@ -9,7 +9,7 @@ from minsum.buffers import recycled
 from minsum.hops.penalties import cap
 from minsum.hops.program import program_marginals
 from minsum.hops.scratch import Scratch, new_scratch
-from minsum.inference.factor_graph import FactorGraph, on_links
+from minsum.inference.loops.factor_graph import FactorGraph, on_links
 from minsum.jit import index32, index64, inline, lean_kernel, signed
 
 

@@ -15,8 +15,8 @@ import numpy as np
 
 from minsum.arrays import Array, kernel_form
 from minsum.cancel import Cancel
-from minsum.inference.elimination import Graph, Steps, eliminate
-from minsum.inference.model import Model
+from minsum.inference.exact.elimination import Graph, eliminate
+from minsum.inference.model import Model, Steps
 from minsum.jit import index32, inline, kernel
 from minsum.msp.dispatch import min_sum_product
 from minsum.msp.vectors import add, lane_count, least_lane, load, minimum, store, strip_of
@@ -75,9 +75,10 @@ class SkipChain(Model):
         super().__init__(np.full(len(unary), len(links.near)))
         self.unary, self.links, places = kernel_form(unary, _FLOAT), links, np.arange(len(unary))
         self.guess = guess
-        self.add_table(places[:, None], self.unary, check=False)
+        self.add_table(places[:, None], self.unary, check=False, copy=False)
         for reach, table in ((1, links.near), (2, links.skip)):
-            self.add_table(np.c_[places[:-reach], places[reach:]], table, check=False)
+            self.add_table(np.c_[places[:-reach], places[reach:]], table, check=False, copy=False)
+        self.discarder = self.discard
 
     def costs_at(
         self, place: int, labels: Array, states: Array | slice = _ALL, open_places: Container[int] = ()

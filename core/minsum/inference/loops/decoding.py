@@ -8,9 +8,9 @@ import numpy as np
 
 from minsum.arrays import Array
 from minsum.hops.potential import Kind
-from minsum.inference.factor_graph import FactorGraph, Mode, on_links
-from minsum.inference.factors import Loans, Work, factor_marginals, width
-from minsum.inference.sweeps import advance_line, begin_lines, best_count, collect, collect_pairs, first_case
+from minsum.inference.loops.factor_graph import FactorGraph, Mode, on_links
+from minsum.inference.loops.factors import Loans, Work, factor_marginals, width
+from minsum.inference.loops.sweeps import advance_line, begin_lines, best_count, collect, collect_pairs, first_case
 from minsum.jit import inline, lean_kernel, signed
 from minsum.tickets import stopped
 

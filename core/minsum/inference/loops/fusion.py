@@ -7,9 +7,9 @@ taken from either, by itself. On a large model this gains far more than keeping 
 import numpy as np
 
 from minsum.arrays import Array
-from minsum.inference.factor_graph import FactorGraph, ends_of
-from minsum.inference.factors import Work
-from minsum.inference.scores import factor_cost, unary_cost
+from minsum.inference.loops.factor_graph import FactorGraph, ends_of
+from minsum.inference.loops.factors import Work
+from minsum.inference.loops.scores import factor_cost, unary_cost
 from minsum.jit import inline, kernel, signed
 
 

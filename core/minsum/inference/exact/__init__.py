@@ -1,0 +1,1 @@
+"""Solvers that prove their answer: elimination by products, and junction trees."""

@@ -1,0 +1,1 @@
+"""Message passing, for any model: labels, and a bound on how good they are."""
