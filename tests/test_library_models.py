@@ -76,6 +76,7 @@ def test_uai_models_get_a_true_bound_and_obey_their_hard_rules(tmp_path, seed):
     ("text", "cause"),
     [
         ("", "MARKOV"),
+        ("MARKOV 1 268435456 1 0 1 0.5", "in no factor"),
         ("MARKOV 1 2 1 1 0 2 1", "ends in the middle"),
         ("MARKOV 1 2 1 1 0 3 1 1 1", "need 2"),
         ("MARKOV 1 2 1 1 5 2 1 1", "does not exist"),
@@ -94,3 +95,28 @@ def test_the_solve_command(tmp_path, capsys):
     (tmp_path / "m.uai").write_text("MARKOV\r\n2\r\n2 2\r\n1\r\n2 0 1\r\n\r\n4\r\n0.1 1 0 0.5\r\n")
     assert main(["solve", str(tmp_path / "m.uai"), "--json"]) == 0
     assert '"labels": [0, 1], "energy": 0.0, "bound": 0.0, "optimal": true' in capsys.readouterr().out
+
+
+PAIR = "MARKOV 2 2 3 1 2 0 1 6 {}"
+
+
+@pytest.mark.parametrize("name", ["m.uai.evid", "m.evid"])
+@pytest.mark.parametrize("evidence", ["1 1 2", "1\n1 1 2\n", "# seen\n1\n 1 2"])
+def test_evidence_beside_a_model_is_obeyed(tmp_path, capsys, name, evidence):
+    (tmp_path / "m.uai").write_text(PAIR.format("9 1 1 1 1 2"))
+    (tmp_path / name).write_text(evidence)
+    assert minsum.solve(minsum.read_uai(tmp_path / "m.uai")).labels.tolist() == [1, 2]
+    assert main(["solve", str(tmp_path / "m.uai"), "--no-evidence"]) == 0 and "Labels: 0 0" in capsys.readouterr().out
+
+
+def test_evidence_that_does_not_fit_or_cannot_hold_is_named(tmp_path, capsys):
+    (tmp_path / "m.uai").write_text(PAIR.format("9 1 0 1 1 0"))
+    for evidence, status, message in (("1 1 3", 1, "no variable 1 with a label 3"), ("1 1 2", 3, "proved")):
+        (tmp_path / "m.uai.evid").write_text(evidence)
+        assert main(["solve", str(tmp_path / "m.uai")]) == status and message in "".join(capsys.readouterr())
+
+
+def test_logarithms_and_comments(tmp_path):
+    (tmp_path / "m.LG").write_text("c made by hand\n# twice\n" + PAIR.format("-3 -inf -2 # first row\n 0.5 -1 -4"))
+    solution = minsum.solve(minsum.read_uai(tmp_path / "m.LG"))
+    assert (solution.labels.tolist(), solution.energy) == ([1, 0], -0.5)

@@ -59,7 +59,7 @@ def choose(parent: QWidget, text: str, answers: Mapping[str, Callable[[], object
     """As `ask`, with buttons that say what they do."""
     box = _question(parent, text, Button.Cancel)
     buttons = {box.addButton(words, QMessageBox.ButtonRole.ActionRole): run for words, run in answers.items()}
-    box.setDefaultButton(next(iter(buttons)))
+    box.setDefaultButton(next(iter(buttons)) if len(buttons) > 1 else Button.Cancel)
     box.finished.connect(lambda _: next((run for each, run in buttons.items() if each is box.clickedButton()), bool)())
     box.open()
 

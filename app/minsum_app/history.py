@@ -1,6 +1,7 @@
 """Undo and redo over frozen states."""
 
 from collections import deque
+from collections.abc import Callable
 from typing import Generic, TypeVar
 
 State = TypeVar("State")
@@ -34,9 +35,14 @@ class History(Generic[State]):
             self._past.pop()
             self._gesture = None
 
-    def amend(self, state: State) -> None:
-        """Complete the present state, as a solver does. It is no step of its own."""
-        self.state = state
+    def amend(self, complete: Callable[[State], State]) -> None:
+        """Fill in what a solver has found, in the present state and in those just before that lack it. It is no step."""
+        self.state = complete(self.state)
+        for back in range(1, len(self._past) + 1):
+            earlier = self._past[-back]
+            self._past[-back] = complete(earlier)
+            if self._past[-back] is earlier:
+                break
 
     def undo(self) -> None:
         if self._past:

@@ -226,7 +226,10 @@ class Shell(QMainWindow):
     def _show_keys(self) -> None:
         native = QKeySequence.SequenceFormat.NativeText
         actions = (each for listing in self._menus.values() for each in all_actions(listing) if each.shortcuts())
-        keys = (*self.workspace.keys, *((each.shortcut().toString(native), each.iconText()) for each in actions))
+        keys = (
+            *self.workspace.keys,
+            *((min((key.toString(native) for key in each.shortcuts()), key=len), each.iconText()) for each in actions),
+        )
         cells = [f"<td><b>{escape(key)}</b></td><td>{escape(what)}</td>" for key, what in dict(keys).items()]
         half = -(-len(cells) // 2)  # Two columns, to fit a small screen.
         rows = "".join(f"<tr>{''.join(cells[at::half])}</tr>" for at in range(half))

@@ -169,12 +169,13 @@ class Workspace(WorkspaceFrame, Generic[State]):
             self.history.apply(state, gesture)
             self._changed(streaming=gesture is not None)
 
-    def amend(self, state: State) -> None:
+    def amend(self, complete: Callable[[State], State]) -> None:
         """Store a solver's answer in the document. It is undone with the edit that asked for it."""
-        before, after = self.work_in(self.state), self.work_in(state)
+        before = self.work_in(self.state)
+        self.history.amend(complete)
+        after = self.work_in(self.state)
         self._saved = after if self._saved == before else self._saved
         self._loaded = after if self._loaded == before else self._loaded
-        self.history.amend(state)
         self.show_state()
 
     def change(self, changed: Callable[..., State], name: str, value: Any, gesture: object) -> None:

@@ -117,3 +117,21 @@ def test_the_parts_of_a_group_are_refined_as_one_object(tmp_path, capsys):
     files = [str(tmp_path / "a.png"), "--polygon", str(tmp_path / "a.json"), "--out", str(tmp_path / "m.png")]
     assert main(["segment", *files, "--format", "labels"]) == 0
     assert iou(np.array(Image.open(tmp_path / "m.png")) == 1, parts[0] | parts[1]) > 0.99
+
+
+def test_in_a_folder_a_box_hides_no_polygon_and_parts_keep_their_own_fields(tmp_path):
+    parts = [ellipse((90, 160), (x, 45), (25, 30)) for x in (40, 115)]
+    Image.fromarray(painted(parts[0] | parts[1])).save(tmp_path / "a.png")
+    shapes = [{"label": "box", "points": [[14, 14], [66, 76]], "shape_type": "rectangle"}]
+    shapes += [
+        {"label": "a", "group_id": 2, "points": ring((x, 44), (27, 28)).tolist(), "description": str(x)}
+        for x in (41, 113)
+    ]
+    (tmp_path / "a.json").write_text(json.dumps({"shapes": shapes, "imagePath": "a.png"}))
+    assert main(["segment", str(tmp_path), "--out", str(tmp_path / "out")]) == 0
+    box, *refined = json.loads((tmp_path / "out/a.json").read_text())["shapes"]
+    assert box == shapes[0] and {(each["points"][0][0] < 80, each["description"]) for each in refined} == {
+        (True, "41"),
+        (False, "113"),
+    }
+    assert read_objects(tmp_path / "out/a.json", (90, 160)).annotations[1].mask.area > 0.98 * np.sum(parts)

@@ -72,7 +72,9 @@ def test_one_compiled_call_agrees_with_the_products(dtype, states):
     rng, model = np.random.default_rng(states), minsum.Model([states] * 12)
     model.add_unary(np.arange(12), rng.integers(50, size=(12, states)).astype(dtype))
     for reach in (1, 2):
-        model.add_pairwise(np.arange(12 - reach), np.arange(reach, 12), rng.integers(999, size=(states, states)).astype(dtype))
+        model.add_pairwise(
+            np.arange(12 - reach), np.arange(reach, 12), rng.integers(999, size=(states, states)).astype(dtype)
+        )
     assert minsum.solve(model).energy == minsum.solve(model, "naive").energy
 
 

@@ -59,9 +59,7 @@ def test_the_optimum_lies_between_bound_and_energy(loop):
     for _ in range(100):
         model = loopy_model(rng)
         solution, best = minsum.solve(model, loop=loop, rounds=60), least_energy(model)
-        assert -np.inf < solution.bound <= best <= solution.energy == model.energy(
-            solution.labels
-        )
+        assert -np.inf < solution.bound <= best <= solution.energy == model.energy(solution.labels)
         assert not solution.optimal or solution.energy == pytest.approx(best)
         feasible += best < np.inf
         found += solution.feasible

@@ -43,10 +43,12 @@ def test_the_surround_inside_a_loose_lasso_is_left_out(radius, looseness):
 
 
 @pytest.mark.parametrize("radius", [25, 70])
-@pytest.mark.parametrize(("step", "noise"), [(8, 1), (20, 3), (20, 7)])
-def test_a_pale_cell_is_not_slack_round_its_nucleus(radius, step, noise):
+@pytest.mark.parametrize(
+    ("step", "noise", "dark"), [(8, 1, 120), (20, 3, 120), (20, 7, 120), (80, 2, 2000), (8, 1, 220)]
+)
+def test_a_pale_cell_is_not_slack_round_its_nucleus(radius, step, noise, dark):
     cell, nucleus = (ellipse((200, 200), (100, 100), (each, each)) for each in (radius, radius / 2))
-    image = 200 - step * cell - 120 * nucleus + np.random.default_rng(0).normal(0, noise, cell.shape)
+    image = 200 - step * cell - dark * nucleus + np.random.default_rng(0).normal(0, noise, cell.shape)
     assert iou(segment(image, ring((101, 99.5), 1.04 * radius, 16)).mask, cell) > 0.9
 
 
@@ -104,6 +106,7 @@ def spoilt(dtype, value, where):
         spoilt(np.float64, np.finfo(np.float64).max, np.s_[:, :8]),
         spoilt(np.float32, np.nan, np.s_[:, :8]),
         spoilt(np.int16, -9999, np.s_[:, 84:]),
+        np.where(np.eye(90, 100, 98), 30000, spoilt(np.int16, -9999, np.s_[:, :16])),
         spoilt(np.uint16, 65535, np.s_[1::12, 2::12]),
         spoilt(np.uint16, np.arange(3000, 3072).reshape(8, 9), np.s_[1::12, 2::12]),
     ],
@@ -124,3 +127,10 @@ def test_a_crowd_of_touching_objects_is_divided_fairly():
 
 def test_identical_polygons_both_get_a_mask():
     assert min(segment_objects(LEVELS, [ROUGH, ROUGH]).areas) > TRUTH.sum() / 4
+
+
+def test_a_stroke_does_not_flood_a_colour_that_runs_on_and_on():
+    own, floor = ellipse((300, 400), (200, 100), (60, 45)), np.indices((300, 400))[0] > 146
+    stroke = np.zeros(own.shape, bool)
+    stroke[144:152, 190:210] = True
+    assert (segment(painted(own | floor), ring((200, 99), (61, 44), 16), foreground=stroke).mask & floor).sum() < 1500

@@ -4,6 +4,8 @@ import numpy as np
 import pytest
 
 from minsum import Mask, Polygon, Scene, SceneObject, Session, Stroke, stacked
+from minsum.geometry.parts import without_crumbs
+from minsum.geometry.polygons import signed_area
 from minsum.segmentation.scene import Given
 from pictures import ellipse, iou, painted, ring
 
@@ -21,6 +23,10 @@ def solved(*objects, scene=Scene()):  # noqa: B008
     return Session(IMAGE).solve(scene.with_objects(*objects))
 
 
+def less(back, front):
+    return without_crumbs(back - front, back)
+
+
 def pixels(mask):
     return mask.in_image(SHAPE)
 
@@ -30,9 +36,9 @@ def test_the_one_in_front_hides_part_of_the_other_reversibly():
     both = solved(drawn(2, 145, 46), scene=first)
     one, two = (each.mask for each in both.objects)
     assert one is first[1].mask and one.overlaps(two)
-    assert stacked(both).masks == {1: one - two, 2: two}
-    assert stacked(both.restacked([1], to_front=True)).masks == {1: one, 2: two - one}
-    assert stacked(both.restacked([2], to_front=False)).masks == {1: one, 2: two - one}
+    assert stacked(both).masks == {1: less(one, two), 2: two}
+    assert stacked(both.restacked([1], to_front=True)).masks == {1: one, 2: less(two, one)}
+    assert stacked(both.restacked([2], to_front=False)).masks == {1: one, 2: less(two, one)}
     assert stacked(both.without([2])).masks == {1: one}
 
 
@@ -53,7 +59,7 @@ def test_an_object_that_lies_on_a_larger_one_hides_it_whichever_came_first(order
     saucer, cup = solved(*(drawn(id, *each) for id, each in enumerate([(70, 46), (108, 18)][::order], 1))).objects[
         ::order
     ]
-    assert stacked(Scene((saucer, cup))).masks == {cup.id: cup.mask, saucer.id: saucer.mask - cup.mask}
+    assert stacked(Scene((saucer, cup))).masks == {cup.id: cup.mask, saucer.id: less(saucer.mask, cup.mask)}
     assert cup.mask.overlaps(saucer.mask) and cup.mask.area > 700
 
 
@@ -66,11 +72,44 @@ def test_a_stroke_changes_no_other_mask_and_wins_its_pixels_from_one_in_front():
     assert masks[1] & stroke.mask == stroke.mask and not masks[1].overlaps(masks[2])
 
 
-def test_given_masks_may_overlap_and_a_solved_one_gives_way_to_them():
-    given = [SceneObject(id, given=Given(Mask.of(each))) for id, each in ((1, LEFT), (2, RIGHT))]
-    masks = stacked(solved(*given, SceneObject(3, (Polygon.of(ring((108, 25), (60, 22), 12)),)))).masks
-    assert (masks[1], masks[2]) == (Mask.of(LEFT), Mask.of(RIGHT))
-    assert masks[3] and not masks[3].overlaps(masks[1] | masks[2])
+def test_imported_masks_neither_hide_nor_are_hidden():
+    given = [SceneObject(id, given=Given(Mask.of(each), imported=True)) for id, each in ((1, LEFT), (2, RIGHT))]
+    scene = solved(*given, drawn(3, 72, 45))
+    assert stacked(scene).masks == {1: Mask.of(LEFT), 2: Mask.of(RIGHT), 3: scene[3].mask}
+
+
+@pytest.mark.parametrize("seed", range(30))
+def test_every_pixel_that_is_covered_shows(seed):
+    rng, scene = np.random.default_rng(seed), Scene()
+    for id in range(1, 8):
+        polygon = Polygon.of(ring(rng.uniform(40, 90, 2), rng.uniform(6, 45, 2), 6))
+        mask = solved(SceneObject(id, (polygon,), snapped=False))[id].mask
+        scene = scene.with_objects(SceneObject(id, (polygon,), mask=mask, level=int(rng.random() < 0.1)))
+    lost = Mask.union(each.mask for each in scene.objects) - Mask.union(stacked(scene).masks.values())
+    assert all(signed_area(crumb) < 16 for crumb in lost.corners)
+
+
+def test_neither_a_lock_nor_a_handle_of_a_dense_polygon_changes_a_neighbour():
+    scene = solved(drawn(2, 145, 46), scene=solved(SceneObject(1, (Polygon.of(ring((70, 75), 46, 100)),))))
+    (handles,) = scene[1].handles
+    far = handles.array[:, 0].argmin()
+    for changed in (replace(scene[1], locked=True), scene[1].with_handles([handles.moved(far, (28.0, 75.0))])):
+        assert stacked(solved(changed, scene=scene)).masks[2] == stacked(scene).masks[2]
+
+
+def test_refining_keeps_the_parts_that_are_too_small_for_it():
+    speck = ellipse(SHAPE, (200, 10), (1, 1))
+    scene = solved(SceneObject(1, given=Given(Mask.of(RIGHT | speck))))
+    assert pixels(solved(scene[1].refined())[1].mask)[speck].all()
+
+
+def test_objects_of_different_turns_are_solved_one_after_the_other():
+    first, second = drawn(1, 70, 46), drawn(2, 145, 46)
+    assert solved(first, replace(second, turn=1)) == solved(second, scene=solved(first))
+
+
+def test_an_id_is_never_used_again():
+    assert solved(drawn(1, 70, 46), drawn(2, 145, 46)).without([2]).next_id == 3
 
 
 def test_a_given_mask_has_few_handles_and_changes_only_where_one_is_dragged():
@@ -90,7 +129,7 @@ def test_a_given_mask_has_few_handles_and_changes_only_where_one_is_dragged():
 
 def test_merging_gives_the_union_and_keeps_the_first_id():
     scene = solved(drawn(4, 70, 46), drawn(7, 145, 46))
-    (merged,) = scene.merged([4, 7]).objects
+    (merged,) = scene.merged(stacked(scene).masks).objects
     assert (merged.id, merged.mask) == (4, scene[4].mask | scene[7].mask)
 
 
@@ -119,3 +158,14 @@ def test_restacking_only_what_changed_gives_the_same_as_all(seed):
         scene = scene.without([id]) if rng.random() < 0.2 else scene.with_objects(moved)
         shown = stacked(scene, shown)
         assert shown.masks == stacked(scene).masks
+
+
+def test_a_nudge_after_solving_together_keeps_the_shared_border():
+    scene = solved(drawn(1, 70, 48), drawn(2, 145, 48))
+    nudged = solved(scene[2].with_handles([scene[2].handles[0].moved(0, (192.0, 75.0))]), scene=scene)
+    assert stacked(nudged).masks[1] == scene[1].mask
+
+
+def test_an_exact_stroke_changes_only_its_own_pixels():
+    scene, stroke = solved(drawn(1, 70, 46)), Stroke(((115.0, 75.0), (130.0, 75.0)), 2, exact=True)
+    assert solved(scene[1].edited(strokes=(stroke,)))[1].mask == scene[1].mask | stroke.mask

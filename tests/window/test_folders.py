@@ -122,7 +122,7 @@ def test_labelme_files_keep_nested_objects_and_their_other_fields(user, picture_
 def export_every_image(user, folder, monkeypatch, kind="labelme"):
     monkeypatch.setattr(dialogs, "ask_for_folder", lambda *_: folder)
     with monkeypatch.context() as patched:
-        patched.setattr(dialogs, "ask", lambda _, __, answers: answers[dialogs.Button.Yes]())
+        patched.setattr(dialogs, "choose", lambda _, __, answers: answers["Replace them"]())
         user.workspace.files.choose_export(kind, everything=True)
     user.workspace.finish_errands()
 
@@ -165,3 +165,17 @@ def test_imported_shapes_are_masks_until_they_are_refined(user, picture_file):
     user.undo()
     user.key(Key.Key_R)
     assert iou(user.mask(), ellipse((150, 180), (90, 75), (60, 45))) > 0.98
+
+
+def test_another_folders_image_never_takes_the_file_of_its_namesake(drawn, tmp_path, monkeypatch):
+    (other := tmp_path / "other").mkdir()
+    Image.new("L", (50, 50)).save(other / "ellipse.png")
+    box = {"label": "box", "points": [[10, 10], [30, 30]], "shape_type": "rectangle"}
+    (other / "ellipse.json").write_text(json.dumps({"shapes": [box], "imagePath": "ellipse.png"}))
+    drawn.shell.open(other)
+    drawn.drag((30, 30), (40, 35))
+    drawn.result()
+    export_every_image(drawn, other, monkeypatch)
+    (dragged,) = json.loads((other / "ellipse.json").read_text())["shapes"]
+    assert (dragged["shape_type"], dragged["points"]) == ("rectangle", [[10, 10], [40, 35]])
+    assert json.loads((other / f"{tmp_path.name}-ellipse.json").read_text())["imagePath"] == "../ellipse.png"

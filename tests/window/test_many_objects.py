@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from PIL import Image
 from PySide6.QtCore import QPoint, Qt
-from PySide6.QtWidgets import QLineEdit
+from PySide6.QtWidgets import QApplication
 
 from minsum_app.widgets import HeightGrip
 from pictures import ellipse, painted, ring
@@ -26,16 +26,12 @@ def three(user, tmp_path):
     return user
 
 
-def name(user, text):
+def name_nucleus(user, typed):
     user.key(Key.Key_E, CONTROL)
-    editor = next(each for each in user.workspace.controls.objects.findChildren(QLineEdit) if each.isVisible())
-    user.qtbot.keyClicks(editor, text)
-    completion = editor.completer().currentCompletion()
+    editor = QApplication.focusWidget()
+    user.qtbot.keyClicks(editor, typed)
     user.qtbot.keyClick(editor, Key.Key_Return)
-    user.qtbot.waitUntil(lambda: user.workspace.selection.active.name == text)
-    user.shell.activateWindow()  # With no window manager, the list of completions leaves it inactive.
-    user.qtbot.waitUntil(user.shell.isActiveWindow)
-    return completion
+    user.qtbot.waitUntil(lambda: user.workspace.selection.active.name == "nucleus")
 
 
 def test_front_and_back_and_solving_together(three):
@@ -85,26 +81,26 @@ def test_a_locked_object_cannot_be_changed(three):
 
 
 def test_classes_complete_share_a_colour_and_keep_their_ids(three, tmp_path):
-    name(three, "nucleus")
+    name_nucleus(three, "nucleus")
     three.click(CENTRES[0])
-    assert name(three, "n") == "nucleus"
-    name(three, "nucleus")
+    name_nucleus(three, "nu")
     assert three.objects[0].colour == three.objects[2].colour != three.objects[1].colour
 
     three.key(Key.Key_L, CONTROL)
     listing = three.workspace.commands.class_list
-    listing.table.item(1, 0).setText("<b>cell")
-    three.qtbot.keyClicks(listing.new_name, "debris")
-    three.qtbot.keyClick(listing.new_name, Key.Key_Return)
-    listing.table.selectRow(2)
+    listing.table.item(0, 0).setText("<b>cell")
+    for added in ("typo", "debris"):
+        three.qtbot.keyClicks(listing.new_name, added)
+        three.qtbot.keyClick(listing.new_name, Key.Key_Return)
+    listing.table.selectRow(1)
     three.qtbot.mouseClick(listing.remove, LEFT)
     listing.close()
     three.workspace.edit(three.workspace.state.with_scene(three.workspace.state.scene.without([2])))
     three.export(tmp_path / "coco.json", "coco")
     three.workspace.finish_errands()
     saved = json.loads((tmp_path / "coco.json").read_text())
-    assert {each["name"]: each["id"] for each in saved["categories"]} == {"object": 1, "<b>cell": 2, "debris": 4}
-    assert [each["category_id"] for each in saved["annotations"]] == [2, 2]
+    assert {each["name"]: each["id"] for each in saved["categories"]} == {"<b>cell": 1, "debris": 3}
+    assert [each["category_id"] for each in saved["annotations"]] == [1, 1]
 
 
 def test_numbers_can_be_turned_off_and_the_list_resized(three):
@@ -117,3 +113,29 @@ def test_numbers_can_be_turned_off_and_the_list_resized(three):
     three.qtbot.mouseMove(grip, QPoint(9, 103))
     three.qtbot.mouseRelease(grip, LEFT, pos=QPoint(9, 103))
     assert objects.height() == height + 100
+
+
+def test_quick_edits_are_solved_apart_and_undo_keeps_the_first(three):
+    workspace = three.workspace
+    for id in (1, 2):
+        workspace.edit(workspace.state.with_objects(workspace.state.scene[id].edited(convex=True)))
+    three.result()
+    first = three.objects[0].mask
+    three.undo()
+    assert three.objects[0].mask is first and not workspace.state.scene.pending
+
+
+def test_opening_ones_own_export_adds_nothing_and_locking_rewrites_no_shape(three, tmp_path):
+    before, path = three.masks(), tmp_path / "own.json"
+    three.export(path, "labelme")
+    three.workspace.finish_errands()
+    three.shell.open(path)
+    assert three.masks() == before
+
+    box = {"label": "box", "points": [[1, 1], [9, 9]], "shape_type": "rectangle"}
+    path.write_text(json.dumps({"shapes": [box], "imagePath": "ellipse.png"}))
+    three.shell.open(path)
+    three.key(Key.Key_L)
+    three.export(path, "labelme")
+    three.workspace.finish_errands()
+    assert json.loads(path.read_text())["shapes"] == [box | {"locked": True}]

@@ -112,11 +112,11 @@ def test_an_untouched_mask_never_changes(user, image, tmp_path, seed):
         user.shell.project.start_afresh()
         user.shell.open(image)
         user.shell.open(tmp_path / name)
-        expected, imported = [shown[id] for id in sorted(shown) if shown[id]], user.masks()
-        imported = [imported[id] for id in sorted(imported)]
-        assert imported == expected if kind == "imagej" else all(map(near, imported, expected))
+        imported = user.masks()
+        assert imported.keys() == shown.keys()
+        assert imported == shown if kind == "imagej" else all(near(imported[id], shown[id]) for id in shown)
         again = read_objects(exported(user, tmp_path / f"again-{name}", kind), SHAPE).annotations
-        assert [each.mask for each in again] == imported and len(imported) == len(expected)
+        assert {each.number: each.mask for each in again} == imported
 
 
 @pytest.mark.parametrize("seed", range(3))

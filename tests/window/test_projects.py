@@ -82,9 +82,10 @@ def test_the_first_versions_shared_strokes_and_settings_go_to_its_objects(shell,
     def triangle(x, y):
         return {"points": [[x, y], [x + 9, y], [x, y + 9]]}
 
+    grouped = {"name": "b", "snapped": False, "extras": '{"group_id": 0}'}
     picture = {"name": picture_file.name, "height": 150, "width": 180, "path": picture_file.name}
     strokes = [{"owner": owner, "points": [[x, 5]], "radius": 1} for owner, x in ((None, 4), (1, 166))]
-    other = {"picture": picture | {"path": "b.png"}, "shapes": [triangle(1, 1) | {"name": "b", "snapped": False}]}
+    other = {"picture": picture | {"path": "b.png"}, "shapes": [triangle(x, 1) | grouped for x in (1, 30)]}
     segment = {"picture": picture, "shapes": [triangle(2, 2), triangle(164, 2)], "strokes": strokes}
     segment |= {"settings": {"window": 9}, "others": [other], "draft": [[1, 2]]}
     header = {"format": "MinSum project", "version": 1, "workspace": "segment", "documents": {"segment": segment}}
@@ -95,7 +96,13 @@ def test_the_first_versions_shared_strokes_and_settings_go_to_its_objects(shell,
     document = shell.workspace.state
     assert [[stroke.inside for stroke in each.strokes] for each in document.scene.objects] == [[False], [True]]
     assert all(each.mask and each.settings.window == 9 for each in document.scene.objects)
-    assert not document.others[0].scene[1].snapped and document.draft == ((1, 2),) and not shell.project.unsaved
+    (instance,) = document.others[0].scene.objects
+    assert (
+        len(instance.polygons) == 2
+        and not instance.snapped
+        and document.draft == ((1, 2),)
+        and not shell.project.unsaved
+    )
 
 
 def test_a_project_holds_its_masks_and_exports_without_its_image(tmp_path, capsys):

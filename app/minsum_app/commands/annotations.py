@@ -43,7 +43,7 @@ def refine_annotations(folder: Path, out: Path, overwrite: bool, json: bool, ref
     print(
         json_format.dumps({"refined": refined, "failed": failures})
         if json
-        else f"Refined {len(refined)} of {len(sources)} files into {out}."
+        else f"Wrote {len(refined)} of {len(sources)} files to {out}, with any rough polygons refined."
     )
     return int(bool(failures))
 
@@ -68,8 +68,11 @@ def _refined(source: Path, content: dict[str, Any], refiner: Refiner) -> dict[st
     pixels = labelme.pixels_of(source, content)
     photo = minsum.Photo(pixels)
     found = labelme.imported(source, content, photo.shape).annotations
-    annotations = (replace(each, finished=True) if each.boxed else each for each in found)
-    scene, _ = refiner.solve(photo, with_annotations(minsum.Scene(), annotations, refine=True))
+    annotations = [replace(each, finished=True) if each.boxed else each for each in found]
+    scene = with_annotations(minsum.Scene(), annotations, refine=True)
+    boxes = [each.id for each, annotation in zip(scene.objects, annotations, strict=True) if annotation.boxed]
+    refined, _ = refiner.solve(photo, scene.without(boxes))  # A box round an object is no neighbour of it.
+    scene = scene.with_objects(*refined.objects)
     return labelme.with_objects(
         content, Annotated(source.name, None, None, photo.shape, lambda: pixels, outlined(scene))
     )

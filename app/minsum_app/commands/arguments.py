@@ -117,8 +117,22 @@ def _solve() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser("minsum solve", description="Find the likeliest labels of a UAI model.")
     parser.epilog = "The exit status is 3 if no labels with a probability above zero were found."
     add = parser.add_argument
-    add("model", type=Path, metavar="MODEL", help=".uai, perhaps compressed as .xz, .gz or .bz2")
-    add("--loop", choices=("auto", "exact", *LOOPS), default="auto", help="auto is exact where it can be, else trw")
+    add("model", type=Path, metavar="MODEL", help=".uai, or .LG for logarithms; perhaps compressed as .xz, .gz or .bz2")
+    observed = parser.add_mutually_exclusive_group()
+    observed.add_argument("--evidence", type=Path, metavar="FILE", help="default: the .evid file beside the model")
+    observed.add_argument("--no-evidence", action="store_true", help="pass over that file")
+    add(
+        "--effort",
+        type=float,
+        default=1.0,
+        help="scales how long auto searches on a model too wide to prove (default: 1)",
+    )
+    add(
+        "--loop",
+        choices=("auto", "exact", *LOOPS),
+        default="auto",
+        help="auto is exact where it can be, and else searches",
+    )
     add("--method", choices=METHODS, default="auto", help="the product, for exact inference")
     add("--rounds", type=int, default=2000, help="the most that a loop may take (default: %(default)s)")
     add("--json", action="store_true", help="print the result's fields as JSON")

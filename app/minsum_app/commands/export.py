@@ -7,7 +7,7 @@ from minsum import InputError
 from minsum.formats.objects import FORMATS
 from minsum_app.commands.progress import Progress
 from minsum_app.project.file import read_project
-from minsum_app.sheets.browsing import sheet_order
+from minsum_app.sheets.browsing import refreshed, sheet_order
 from minsum_app.sheets.document import Document
 from minsum_app.sheets.exporting import Exporter, targets_in
 
@@ -15,8 +15,10 @@ _CLIPPED = 0.001  # As the window first shows a deep image.
 
 
 def run(project: Path, format: str, out: Path, overwrite: bool, json: bool) -> None:
+    if out.suffix.lower() == Path(f"x{FORMATS[format].ending}").suffix and not out.is_dir():
+        raise InputError(f"--out is the folder for the files, and {out.name} looks like a file.")
     document: Document | None = read_project(project, {"segment": Document}).documents.get("segment")
-    sheets = sorted(document.sheets, key=sheet_order) if document else []
+    sheets = sorted((refreshed(each, document) for each in document.sheets), key=sheet_order) if document else []
     targets = targets_in(out, [sheet for sheet in sheets if sheet.is_work or sheet.picture.path], format)
     if not document or not targets:
         raise InputError(f"{project.name} has no objects to export.")
@@ -24,7 +26,7 @@ def run(project: Path, format: str, out: Path, overwrite: bool, json: bool) -> N
     if taken and FORMATS[format].annotations and not overwrite:
         raise InputError(f"{taken[0]} is there already. Choose another folder, or add --overwrite.")
     out.mkdir(parents=True, exist_ok=True)
-    classes = document.listing(*sheets).classes
+    classes = document.listing(*sheets, unnamed=True).classes
     with Progress() as progress:
         Exporter(classes, clipped=_CLIPPED).export(format, targets, progress)
     objects = sum(len(sheet.scene.objects) for each in targets.values() for sheet in each)

@@ -1,5 +1,6 @@
 """Brings the header of an older project up to the present version."""
 
+import json
 import math
 from dataclasses import dataclass, replace
 from typing import Any
@@ -10,7 +11,7 @@ from minsum.geometry.boxes import Box
 from minsum.geometry.polygons import Point
 from minsum.segmentation.annotations import with_classes
 from minsum.segmentation.prompts import Polygon, Settings, Stroke
-from minsum.segmentation.scene import SceneObject
+from minsum.segmentation.scene import Scene, SceneObject
 from minsum.segmentation.stacking import nested
 
 VERSION = 2
@@ -51,7 +52,7 @@ def _sheet(old: dict[str, Any], settings: Settings) -> dict[str, Any]:
     strokes = msgspec.convert(old.get("strokes", ()), list[_SharedStroke])
     for shared in strokes:
         _hand_out(shared, objects)
-    scene = {"objects": msgspec.to_builtins(objects)}
+    scene = msgspec.to_builtins(Scene().with_objects(*_instances(objects)))
     untouched = old.get("given", False) and not strokes
     return {"picture": old["picture"], "scene": scene, "draft": old.get("draft", ()), "untouched": untouched}
 
@@ -60,6 +61,19 @@ def _object(id: int, shape: dict[str, Any], settings: Settings) -> SceneObject:
     polygon = msgspec.convert(shape, Polygon)
     own = msgspec.to_builtins({"id": id, "polygons": [polygon], "settings": settings})
     return msgspec.convert(shape | own, SceneObject)
+
+
+def _instances(objects: list[SceneObject]) -> list[SceneObject]:
+    """Version 1 made an object of each shape in a labelme group. Those with priors of their own stay apart."""
+    instances: dict[object, SceneObject] = {}
+    for each in objects:
+        group = msgspec.convert(json.loads(each.extras or "{}"), dict[str, Any]).get("group_id")
+        key = each.id if group is None or each.area or each.convex else (each.name, str(group), each.snapped)
+        first = instances.setdefault(key, each)
+        if first is not each:
+            strokes = tuple(dict.fromkeys(first.strokes + each.strokes))
+            instances[key] = replace(first, polygons=first.polygons + each.polygons, strokes=strokes)
+    return list(instances.values())
 
 
 def _hand_out(shared: _SharedStroke, objects: list[SceneObject]) -> None:

@@ -2,6 +2,7 @@
 
 import re
 from collections import defaultdict
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -69,9 +70,10 @@ def with_annotated_image(document: Document, path: Path) -> Opened | None:
 def _with_labelme(document: Document, path: Path, content: dict[str, Any]) -> Opened:
     """The file's objects take the place of untouched ones, and join any others."""
     imported = labelme.imported(path, content, document.picture.shape)
+    note = imported.note and f"{imported.note} A labelme export keeps them."
     scene = document.scene if document.is_work else Scene()
     added = _with_annotations(replace(document, scene=scene), list(imported.annotations))
-    return Opened(replace(added, untouched=document.untouched, labelme=canonical(path)), imported.note)
+    return Opened(replace(added, untouched=document.untouched, labelme=canonical(path)), note)
 
 
 def with_imported(document: Document, imported: Imported) -> Opened:
@@ -101,29 +103,34 @@ def _with_annotations(document: Document, annotations: list[Annotation]) -> Docu
     return document.with_objects(*(each if coloured else dressed(document, each) for each in added))
 
 
-def every_sheet(document: Document) -> list[Sheet]:
-    """Those of the project, and the folder's other images that have a labelme file.
+def every_sheet(document: Document) -> tuple[list[Sheet], str]:
+    """Those of the project, and the folder's other images that have a labelme file; and a note of any that is damaged."""
+    sheets = [*(refreshed(sheet, document) for sheet in document.others), document.sheet]
+    here, seen = document.picture.path, {sheet.picture.path for sheet in sheets}
+    errors = []
+    for image in images_in(here.parent) if here and here.parent.is_dir() else ():
+        try:
+            if image not in seen and (found := labelme.beside(image)):
+                height, width = (found[1].get(side) for side in ("imageHeight", "imageWidth"))
+                stated = isinstance(height, int) and isinstance(width, int)  # Which saves decoding it.
+                picture = Picture(image.name, (height or 0, width or 0), image) if stated else Picture.of_file(image)
+                sheets.append(_sheet_of(picture, *found, document))
+        except InputError as error:
+            errors.append(str(error))
+    note = f"Passed over {len(errors)} of the folder's images. {errors[0]}" if errors else ""
+    return sorted(sheets, key=sheet_order), note
 
-    An image that is off screen and untouched is read from its file, which another program may have changed since.
-    """
-    sheets = {sheet.picture.key: sheet for sheet in document.sheets}
-    here = document.picture.path
-    seen = {sheet.picture.path for sheet in sheets.values()}
-    unseen = [each for each in images_in(here.parent) if each not in seen] if here and here.parent.is_dir() else []
-    files = [(image, found) for image in unseen if (found := labelme.beside(image))]
-    for sheet in document.others:
-        on_disk = (
-            not sheet.is_work and sheet.labelme and sheet.labelme.is_file() and labelme.read_labelme(sheet.labelme)
-        )
-        if on_disk and sheet.picture.path and sheet.labelme:
-            files.append((sheet.picture.path, (sheet.labelme, on_disk)))
-    for image, (path, content) in files:
-        height, width = (content.get(side) for side in ("imageHeight", "imageWidth"))
-        stated = isinstance(height, int) and isinstance(width, int)  # Which saves decoding it.
-        picture = Picture(image.name, (height or 0, width or 0), image) if stated else Picture.of_file(image)
-        blank = Document(picture, untouched=True, classes=document.classes)
-        sheets[picture.key] = _with_labelme(blank, path, content).document.sheet
-    return sorted(sheets.values(), key=sheet_order)
+
+def refreshed(sheet: Sheet, document: Document) -> Sheet:
+    """An untouched sheet as its labelme file has it now, since another program may have changed that."""
+    with suppress(InputError):
+        if sheet.labelme and not sheet.is_work and (content := labelme.read_labelme(sheet.labelme)):
+            return _sheet_of(sheet.picture, sheet.labelme, content, document)
+    return sheet
+
+
+def _sheet_of(picture: Picture, path: Path, content: dict[str, Any], document: Document) -> Sheet:
+    return _with_labelme(Document(picture, untouched=True, classes=document.classes), path, content).document.sheet
 
 
 def sheet_order(sheet: Sheet) -> tuple[list[object], int]:

@@ -5,8 +5,9 @@ from collections.abc import Iterable
 from dataclasses import replace
 
 from minsum import InputError
+from minsum.formats.objects.outlined import UNNAMED
 from minsum.segmentation.annotations import with_classes
-from minsum.segmentation.scene import UNNAMED, SceneObject, colour_of
+from minsum.segmentation.scene import SceneObject, colour_of
 from minsum_app.sheets.document import Document, Sheet
 
 

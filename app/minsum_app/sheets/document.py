@@ -4,7 +4,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Self
 
-from minsum.formats.objects.outlined import ObjectClass
+from minsum.formats.objects.outlined import UNNAMED, ObjectClass
 from minsum.geometry.polygons import Point
 from minsum.segmentation.annotations import with_classes
 from minsum.segmentation.prompts import Settings
@@ -60,7 +60,8 @@ class Document(Sheet):
         own = sheet.picture, sheet.scene, sheet.draft, sheet.untouched, sheet.labelme
         return Document(*own, self.settings, self.classes, others).listing(sheet)
 
-    def listing(self, *sheets: Sheet) -> "Document":
-        """With a class for each name that these sheets use."""
-        classes = with_classes(self.classes, (each.name for sheet in sheets for each in sheet.scene.objects))
+    def listing(self, *sheets: Sheet, unnamed: bool = False) -> "Document":
+        """With a class for each name that these sheets use. Objects with no name yet get one only for an export."""
+        names = (each.name for sheet in sheets for each in sheet.scene.objects if unnamed or each.name != UNNAMED)
+        classes = with_classes(self.classes, names)
         return self if classes is self.classes else replace(self, classes=dict(classes))

@@ -1,7 +1,10 @@
 """From sheets to files. Stored masks are written as they are, and any that are still pending are solved first."""
 
+import filecmp
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
+from itertools import chain, count
 from pathlib import Path
 
 import numpy as np
@@ -10,7 +13,7 @@ import minsum
 from minsum.arrays import Array
 from minsum.formats.files import require_separate
 from minsum.formats.images import SUFFIXES, for_display
-from minsum.formats.objects import FORMATS
+from minsum.formats.objects import FORMATS, labelme
 from minsum.formats.objects.exchange import write_objects
 from minsum.formats.objects.outlined import Annotated
 from minsum.segmentation import CUT
@@ -43,15 +46,34 @@ def targets_in(folder: Path, sheets: Sequence[Sheet], kind: str) -> Targets:
     if FORMATS[kind].joint:
         return {folder / f"all{FORMATS[kind].ending}": worth_listing(sheets)} if worth_listing(sheets) else {}
     targets: dict[Path, list[Sheet]] = {}
-    for sheet in sheets:
-        path = folder / file_name(sheet, kind)
-        copies = 1
-        while path in targets:  # Images of one name, from different folders.
-            copies += 1
-            path = folder / f"{copies}-{file_name(sheet, kind)}"
+    for sheet in sorted(sheets, key=lambda sheet: not _belongs_in(folder, sheet)):
+        home = sheet.picture.path.parent.name if sheet.picture.path else ""
+        prefixes = chain(["", f"{home}-"], (f"{home}-{number}-" for number in count(2)))
+        paths = (folder / (prefix + file_name(sheet, kind)) for prefix in prefixes)
+        path = next(each for each in paths if each not in targets and not _is_anothers(each, sheet, kind))
         if sheet.scene.objects or (sheet.is_work and (sheet.labelme or path.exists())):
             targets[path] = [sheet]
     return targets
+
+
+def _belongs_in(folder: Path, sheet: Sheet) -> bool:
+    return any(path and path.parent == folder.resolve() for path in (sheet.picture.path, sheet.labelme))
+
+
+def _is_anothers(path: Path, sheet: Sheet, kind: str) -> bool:
+    """Whether that name is for an image of the same name in that folder, or for which a labelme file is there."""
+    source = sheet.picture.path
+    if not source or _belongs_in(path.parent, sheet):
+        return False
+    others = []
+    if path.name == file_name(sheet, kind):
+        others += [path.with_name(source.stem + suffix) for suffix in {source.suffix, *SUFFIXES}]
+    with suppress(minsum.InputError):
+        if kind == "labelme" and path.is_file() and (content := labelme.read_labelme(path)):
+            others.append(labelme.image_path(path, content))
+    return any(
+        each.is_file() and not (source.is_file() and filecmp.cmp(each, source, shallow=False)) for each in others
+    )
 
 
 def worth_listing(sheets: Sequence[Sheet]) -> list[Sheet]:

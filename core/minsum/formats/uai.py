@@ -5,9 +5,11 @@ import gzip
 import lzma
 import math
 import os
+import re
 import zlib
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -19,6 +21,8 @@ from minsum.formats.files import reading
 from minsum.inference.model import Model
 
 MOST_BYTES = 1 << 30
+_MOST_UNUSED_STATES = 1 << 20  # Of variables in no factor, which cost a file nothing to declare.
+_COMMENT = re.compile(r"(?:#|%|//|^[ \t]*c\b).*", re.MULTILINE)
 _OPENERS: dict[str, Callable[..., Any]] = {".xz": lzma.open, ".gz": gzip.open, ".bz2": bz2.open}
 
 
@@ -49,26 +53,69 @@ class _Numbers:
         return len(self._values) - self._at
 
 
-def read_uai(path: str | os.PathLike[str]) -> Model:
-    """A MARKOV or BAYES file, perhaps compressed as .xz, .gz or .bz2."""
+def read_uai(path: str | os.PathLike[str], evidence: str | os.PathLike[str] | bool = True) -> Model:
+    """A MARKOV or BAYES file, perhaps compressed as .xz, .gz or .bz2. One named .LG holds natural logarithms.
+
+    The observations in the `evidence` file become hard rules. By default that is the .evid file beside the model, if
+    there is one; False reads none.
+    """
     file = Path(path)
+    plain = file.with_suffix("") if file.suffix.lower() in _OPENERS else file
+    with _parsing(file, "a model") as text:
+        kind, *rest = text.split(maxsplit=1) or [""]
+        if kind.upper() not in ("MARKOV", "BAYES"):
+            raise InputError("it does not start with MARKOV or BAYES")
+        model = _model(_Numbers("".join(rest)), logarithms=plain.suffix.lower() == ".lg")
+    observed = evidence_beside(file) if evidence is True else evidence
+    if observed:
+        with _parsing(Path(observed), "evidence") as text:
+            _observe(model, _Numbers(text))
+    return model
+
+
+def evidence_beside(path: Path) -> Path | None:
+    """model.uai.evid or model.evid, perhaps compressed."""
+    plain = path.with_suffix("") if path.suffix.lower() in _OPENERS else path
+    names = (f"{stem}.evid{packing}" for stem in (plain.name, plain.stem, path.name) for packing in ("", *_OPENERS))
+    return next((each for each in map(path.with_name, names) if each.is_file()), None)
+
+
+@contextmanager
+def _parsing(file: Path, what: str) -> Iterator[str]:
+    """The file's text, less its comments."""
     with reading(file):
         try:
             with _OPENERS.get(file.suffix.lower(), open)(file, "rt", encoding="utf-8-sig") as stream:
                 if file.stat().st_size > MOST_BYTES or len(text := stream.read(MOST_BYTES + 1)) > MOST_BYTES:
                     raise InputError(f"it is over the limit of {MOST_BYTES >> 30} GB")
-            kind, *rest = text.split(maxsplit=1) or [""]
-            if kind.upper() not in ("MARKOV", "BAYES"):
-                raise InputError("it does not start with MARKOV or BAYES")
-            return _model(_Numbers("".join(rest)))
+            yield _COMMENT.sub("", text) if any(mark in text for mark in "#%c/") else text
         except (InputError, EOFError, lzma.LZMAError, zlib.error) as error:
-            raise InputError(f"Could not read a model from {file.name}: {str(error).rstrip('.')}.") from error
+            raise InputError(f"Could not read {what} from {file.name}: {str(error).rstrip('.')}.") from error
 
 
-def _model(numbers: _Numbers) -> Model:
+def _observe(model: Model, numbers: _Numbers) -> None:
+    """A count and then that many pairs of a variable and its label. Older files start with a count of such samples."""
+    values = numbers.whole(numbers.left, "the observations")
+    if len(values) % 2 == 0 and values[:1] == [1]:
+        values = values[1:]
+    if values and len(values) != 1 + 2 * values[0]:
+        raise InputError("it must hold one sample: a count, and then that many pairs of a variable and its label")
+    for variable, label in zip(values[1::2], values[2::2], strict=True):
+        if variable >= len(model) or label >= model.domains[variable]:
+            raise InputError(f"the model has no variable {variable} with a label {label}")
+        model.add_unary(variable, np.where(np.arange(model.domains[variable]) == label, 0.0, np.inf))
+
+
+def _model(numbers: _Numbers, logarithms: bool) -> Model:
     domains = numbers.listed("the domain sizes")
     model, (count,) = Model(domains), numbers.whole(1, "the counts")
     scopes = [numbers.listed("the scopes") for _ in range(count)]
+    used = {variable for scope in scopes for variable in scope}
+    if sum(size for variable, size in enumerate(domains) if variable not in used) > _MOST_UNUSED_STATES:
+        raise InputError(f"variables that are in no factor may have up to {_MOST_UNUSED_STATES:,} labels in all")
+    if scopes and not domains:
+        raise InputError("it has factors and no variables")
+    smallest = min(range(len(domains)), key=domains.__getitem__, default=0)
     batches: dict[tuple[int, ...], list[tuple[list[int], Array]]] = defaultdict(list)
     for number, scope in enumerate(scopes):
         if max(scope, default=0) >= len(domains):
@@ -77,15 +124,20 @@ def _model(numbers: _Numbers) -> Model:
         if size != math.prod(shape):
             raise InputError(f"factor {number} has {size} entries, where its variables need {math.prod(shape)}")
         entries = numbers.take(size, f"factor {number}")
-        free = [variable for variable in scope if domains[variable] > 1] or [0]  # A constant goes on any variable.
+        free = [variable for variable in scope if domains[variable] > 1] or [
+            smallest
+        ]  # A constant goes on any variable.
         shape = tuple(domains[variable] for variable in free)
         batches[shape].append((free, np.resize(entries, shape) if size == 1 else entries.reshape(shape)))
     if numbers.left:
         raise InputError(f"{numbers.left} numbers are left over after the last factor")
     for batch in batches.values():
         entries = np.stack([table for _, table in batch])
-        if not (entries.min() >= 0 and entries.max() < np.inf):
-            raise InputError("its entries must be finite and not negative")
+        if not (entries.min() >= (-np.inf if logarithms else 0) and entries.max() < np.inf):
+            raise InputError(
+                "its entries must be finite" + " and not negative (logarithms go in a .LG file)" * (not logarithms)
+            )
         with np.errstate(divide="ignore"):
-            model.add_table([scope for scope, _ in batch], np.negative(np.log(entries, out=entries), out=entries))
+            costs = np.negative(entries if logarithms else np.log(entries, out=entries), out=entries)
+        model.add_table([scope for scope, _ in batch], costs, copy=False)
     return model

@@ -6,8 +6,8 @@ import numpy as np
 
 from minsum.arrays import Array
 from minsum.errors import InputError
-from minsum.hops.penalties import cap
 from minsum.hops.automaton import Automaton
+from minsum.hops.penalties import cap
 from minsum.hops.potential import Compiled, Kind, as_penalty
 from minsum.hops.scratch import Scratch
 from minsum.jit import lean_kernel

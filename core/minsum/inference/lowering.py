@@ -20,11 +20,11 @@ _MOST_ADDED_STATES = 4_000_000
 
 
 class _Guard(NamedTuple):
-    """A cost that counts only when the variable `chooser`, of `count` labels, has the label `case`."""
+    """A cost that counts only when the variable `chooser`, with a label for each of the `cases`, takes `case`."""
 
     chooser: int
     case: int
-    count: int
+    cases: int
 
 
 def lowered(model: Model) -> Model | None:
@@ -50,7 +50,7 @@ class _Builder:
         self._known = known
         self._automaton = cache(lambda key, size: known[key].automaton(size))
         self._table = cache(lambda key, size: known[key].table(size))
-        self._links = cache(lambda key, size: _links_of(self._automaton(key, size)))
+        self._links = cache(lambda key, size: _links_of(known[key].automaton(size)))
 
     def add(self, potential: Potential, scope: Array) -> bool:
         cases = potential.cases(len(scope))
@@ -91,12 +91,13 @@ class _Builder:
 
     def _add_table(self, scope: Array, costs: Array, guard: _Guard | None) -> None:
         if guard:
-            guarded = np.zeros((guard.count, *costs.shape))
+            guarded = np.zeros((guard.cases, *costs.shape))
             guarded[guard.case] = costs
             scope, costs = np.r_[guard.chooser, scope], guarded
         self.batches.append(Tables(scope[None], costs[None]))
 
 
-def _links_of(automaton: Automaton) -> Array:
+def _links_of(automaton: Automaton | None) -> Array:
     """[step, state, value, next state]: 0 for the move that it makes, and +inf for any other."""
+    assert automaton
     return np.where(automaton.moves[..., None] == np.arange(len(automaton.costs)), 0.0, np.inf)

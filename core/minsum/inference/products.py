@@ -73,7 +73,7 @@ class Elimination(ByProducts):
 
 
 class Discarding(ByProducts):
-    """Exact, for a cycle or a model that has bounds of its own: they rule out most states, and the rest are eliminated."""
+    """Exact, for a cycle or a model with bounds of its own: they rule out most states; the rest are eliminated."""
 
     @cached_property
     def _ring(self) -> Ring | None:

@@ -62,7 +62,7 @@ class Exact(Solver):
 
 
 class Auto(Exact):
-    """Exact where that is quick. Otherwise a loop and, if it proves nothing, a larger junction tree or else a search."""
+    """Exact where that is quick. Otherwise a loop and, if it proves nothing, a larger tree or else a search."""
 
     takes = Exact.takes | TRW.takes
 
@@ -86,7 +86,9 @@ class Auto(Exact):
     def _is_quick(self, solver: Solver) -> bool:
         if solver is not self.junction_tree:
             return not solver.refusal
-        links = sum(batch.scopes.size for batch in self.model.tables) + sum(len(each.variables) for each in self.model.potentials)
+        links = sum(batch.scopes.size for batch in self.model.tables) + sum(
+            len(each.variables) for each in self.model.potentials
+        )
         tree = self.junction_tree.tree if links <= 2 * _QUICK_FACTORS else None
         return bool(tree and (tree.sums <= _QUICK_SUMS or tree.widest <= 3))
 

@@ -1,19 +1,22 @@
 """Between a scene and other programs' files."""
 
 import colorsys
+import itertools
 import json
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 
 from minsum.errors import InputError
-from minsum.formats.objects.labelme_shapes import LOCKED
-from minsum.formats.objects.outlined import Annotation, ObjectClass, Outlined
-from minsum.geometry.boxes import Box
+from minsum.formats.objects.labelme_shapes import marked_locked
+from minsum.formats.objects.outlined import UNNAMED, Annotation, ObjectClass, Outlined
+from minsum.geometry.boxes import Box, meeting_pairs
+from minsum.geometry.masks import EMPTY
 from minsum.segmentation.prompts import Polygon
-from minsum.segmentation.scene import MOST_OBJECTS, UNNAMED, Given, Scene, SceneObject, colour_of
+from minsum.segmentation.scene import MOST_OBJECTS, Given, Scene, SceneObject, colour_of
 from minsum.segmentation.stacking import stacked
 
 Classes = Mapping[str, ObjectClass]
+_SAME_MASK = 0.97
 _LEAST_HOLES = 4  # Pixels.
 
 
@@ -22,18 +25,40 @@ def with_annotations(scene: Scene, annotations: Iterable[Annotation], refine: bo
 
     With `refine` they are left pending instead, unless they are finished, unsnapped or locked.
     """
-    present = {(each.name, each.mask) for each in scene.objects} | {
-        each.polygons for each in scene.objects if each.polygons
-    }
-    added: list[SceneObject] = []
-    first_id = scene.next_id
-    for annotation in annotations:
-        if len(scene.objects) + len(added) == MOST_OBJECTS:
-            raise InputError(f"An image may have up to {MOST_OBJECTS:,} objects.")
-        each = object_of(annotation, first_id + len(added), refine)
-        if each.polygons not in present and (each.mask is None or (each.name, each.mask) not in present):
-            added.append(each)
-    return scene.with_objects(*added)
+    annotations = list(annotations)
+    known = _known(scene, annotations)
+    new = [each for place, each in enumerate(annotations) if place not in known]
+    if len(scene.objects) + len(new) > MOST_OBJECTS:
+        raise InputError(f"An image may have up to {MOST_OBJECTS:,} objects.")
+    return scene.with_objects(
+        *(object_of(each, id, refine) for id, each in zip(_ids_for(scene, new), new, strict=True))
+    )
+
+
+def _ids_for(scene: Scene, annotations: Sequence[Annotation]) -> list[int]:
+    """Objects that MinSum exported get their numbers back, where those are free."""
+    claims = {each.number: place for place, each in reversed(list(enumerate(annotations)))}
+    claimed = {place: number for number, place in claims.items() if number and number >= scene.next_id}
+    taken = set(claimed.values())
+    free = (id for id in itertools.count(scene.next_id) if id not in taken)
+    return [claimed.get(place) or next(free) for place in range(len(annotations))]
+
+
+def _known(scene: Scene, annotations: Sequence[Annotation]) -> set[int]:
+    """The places of those that have an object's polygons, or its name and mask, as the scene's own export does."""
+    if not scene.objects:
+        return set()
+    drawn = {each.polygons for each in scene.objects if each.polygons}
+    known = {place for place, each in enumerate(annotations) if tuple(map(Polygon.of, each.polygons)) in drawn}
+    shown = stacked(scene).masks
+    named = [(each.name or UNNAMED, each.mask or EMPTY) for each in annotations]
+    named += [(scene[id].name, mask) for id, mask in shown.items()]
+    for place, other in map(sorted, meeting_pairs([mask.box for _, mask in named])):
+        (name, mask), (other_name, other_mask) = named[place], named[other]
+        same = place < len(annotations) <= other and name == other_name
+        if same and (mask & other_mask).area >= _SAME_MASK * (mask | other_mask).area:
+            known.add(place)
+    return known
 
 
 def object_of(annotation: Annotation, id: int, refine: bool) -> SceneObject:
@@ -44,7 +69,7 @@ def object_of(annotation: Annotation, id: int, refine: bool) -> SceneObject:
         id,
         () if holed else tuple(map(Polygon.of, annotation.polygons)),
         snapped=annotation.snapped,
-        given=None if mask is None else Given(mask),
+        given=None if mask is None else Given(mask, imported=True),
         mask=mask,
         name=annotation.name or UNNAMED,
         colour=annotation.colour or colour_of(id),
@@ -57,11 +82,10 @@ def object_of(annotation: Annotation, id: int, refine: bool) -> SceneObject:
 
 
 def with_lock(each: SceneObject, locked: bool) -> SceneObject:
-    """labelme's field goes with it."""
-    extras = {name: value for name, value in json.loads(each.extras or "{}").items() if name != LOCKED}
-    if isinstance(extras.get("flags"), dict):
-        extras["flags"].pop(LOCKED, None)
-    return replace(each, locked=locked, extras=json.dumps(extras), source="")
+    """labelme's field goes with it, in the shapes that it came from too."""
+    extras = json.dumps(marked_locked(json.loads(each.extras or "{}"), False))
+    source = each.source and json.dumps([marked_locked(shape, locked) for shape in json.loads(each.source)])
+    return replace(each, locked=locked, extras=extras, source=source)
 
 
 def as_copy(each: SceneObject, id: int, image: Box) -> SceneObject:
@@ -69,7 +93,13 @@ def as_copy(each: SceneObject, id: int, image: Box) -> SceneObject:
     extras = json.loads(each.extras or "{}") | {"group_id": None}
     mask = each.mask and each.mask.cropped(image)
     return replace(
-        with_lock(replace(each, extras=json.dumps(extras)), False), id=id, mask=mask or None, trouble="", shown=True
+        with_lock(replace(each, extras=json.dumps(extras)), False),
+        id=id,
+        order=0,
+        source="",
+        mask=mask or None,
+        trouble="",
+        shown=True,
     )
 
 
@@ -81,6 +111,8 @@ def outlined(scene: Scene) -> list[Outlined]:
     masks = stacked(scene).masks
     found = []
     for each in scene.objects:
+        if each.mask and not masks[each.id]:
+            raise InputError(f"Object {each.id} is wholly hidden. Bring it to the front, or delete it.")
         whole = masks[each.id] == each.mask
         unsnapped = [polygon.array for polygon in each.polygons] if whole and not (each.snapped or each.given) else []
         source = each.source if whole else ""

@@ -61,6 +61,7 @@ class Stroke:
     points: Annotated[tuple[Point, ...], Meta(min_length=1)]
     radius: Annotated[float, Meta(gt=0, le=1e5)]
     inside: bool = True  # If not, it marks what the object must leave out.
+    exact: bool = False  # It changes only the pixels under it, and teaches no colours.
 
     @cached_property
     def box(self) -> Box:

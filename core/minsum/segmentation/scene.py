@@ -1,24 +1,39 @@
 """The objects of one image: what was drawn for each, and its mask. Everything here is a frozen value."""
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, Self
 
+import numpy as np
+
+from minsum.arrays import Array
 from minsum.errors import InputError
-from minsum.formats.objects.outlined import Colour, Number
-from minsum.geometry.boxes import Box
-from minsum.geometry.masks import Mask
+from minsum.formats.objects.outlined import UNNAMED, Colour, Number
+from minsum.geometry.boxes import Box, meeting_pairs
+from minsum.geometry.masks import EMPTY, Mask
 from minsum.geometry.polygons import signed_area, simplified
+from minsum.segmentation.nesting import MOSTLY, share_within
 from minsum.segmentation.prompts import Marks, Polygon, Settings, Stroke
 
 MOST_OBJECTS = 5000
-UNNAMED = "object"
-_COLOURS = ("#2ef2d0", "#ff6fb5", "#b6f23c", "#6cb4ff", "#ffa94d", "#c9a0ff")
+_COLOURS = (
+    "#2ef2d0",
+    "#ff6fb5",
+    "#b6f23c",
+    "#6cb4ff",
+    "#ffa94d",
+    "#c9a0ff",
+    "#fff06a",
+    "#5cff7a",
+    "#ff8a80",
+    "#7de8ff",
+    "#f58cff",
+)
 _DENSE = 60  # A polygon with more vertices than this is edited through fewer handles.
 _MOST_HANDLES, _HANDLE_TOLERANCE = 32, 0.035  # The tolerance is a share of the radius.
-_MOST_PARTS, _LEAST_PART = 50, 12  # Of a traced mask, the parts that get a polygon; in pixels.
+_MOST_PARTS, _LEAST_PART = 200, 12  # Of a traced mask, the parts that get a polygon; in pixels.
 
 
 def colour_of(number: int) -> str:
@@ -31,6 +46,7 @@ class Given:
     """A mask that was imported or merged. It changes only where it is brushed, or where a handle has moved."""
 
     mask: Mask
+    imported: bool = False
     handles: tuple[Polygon, ...] = ()  # Where they stood before the first was moved.
 
 
@@ -42,6 +58,7 @@ class SceneObject:
     polygons: tuple[Polygon, ...] = ()  # One round each part.
     strokes: tuple[Stroke, ...] = ()
     marks: Marks = Marks()  # noqa: RUF009 (Strokes that came as masks. The others paint over them.)
+    remnant: Mask = EMPTY  # Parts of an imported mask that were too small to refine, and stay.
     area: float | None = None  # In pixels or, under 1, a share of the polygons' area.
     area_strength: float = math.inf
     convex: bool = False
@@ -54,6 +71,9 @@ class SceneObject:
     name: str = UNNAMED
     colour: Colour = _COLOURS[0]
     level: int = 0  # Raised and lowered by the user. See `stacking`.
+    order: int = 0  # Its place within its level, from the back, if that is not its id.
+    turn: int = 0  # Pending objects are solved together if this is equal, and else in its order.
+    yielding: bool = False  # It has shared out its borders, so takes its neighbours' pixels only by a stroke.
     locked: bool = False
     shown: bool = True  # On screen only. Exports hold every object.
     extras: str = ""  # The other fields that labelme had for it, as JSON.
@@ -73,6 +93,16 @@ class SceneObject:
         return self.given is not None or not self.snapped
 
     @property
+    def stays_whole(self) -> bool:
+        """Annotations may overlap on purpose."""
+        return self.given.imported if self.given else not self.snapped
+
+    @property
+    def depth(self) -> tuple[int, int, float, int]:
+        """The greater is in front."""
+        return self.level, self.order or self.id, -self.drawn_area, self.id
+
+    @property
     def takes_strokes(self) -> bool:
         return self.given is not None or (self.snapped and self.settings.refine)
 
@@ -80,14 +110,19 @@ class SceneObject:
     def brushed(self) -> Marks:
         return self.marks.brushed(self.strokes) if self.takes_strokes else Marks()
 
+    @property
+    def guiding(self) -> Marks:
+        """Those that the solver hears of. It must hear of all of them to keep to a prior."""
+        if self.area or self.convex or not any(stroke.exact for stroke in self.strokes):
+            return self.brushed
+        return self.marks.brushed(stroke for stroke in self.strokes if not stroke.exact)
+
     @cached_property
     def outlines(self) -> tuple[Polygon, ...]:
         """Its polygons or, for a mask that came with none, those of its parts."""
         if self.polygons or not self.given:
             return self.polygons
-        parts = sorted(self.given.mask.loops, key=signed_area, reverse=True)[:_MOST_PARTS]
-        kept = parts[:1] + [loop for loop in parts[1:] if signed_area(loop) >= _LEAST_PART]
-        return tuple(Polygon.of(simplified(loop, 0.75)) for loop in kept)
+        return tuple(Polygon.of(simplified(loop - 0.5, 0.75)) for loop in _main_parts(self.given.mask))
 
     @cached_property
     def handles(self) -> tuple[Polygon, ...]:
@@ -126,29 +161,38 @@ class SceneObject:
 
     def with_handles(self, handles: Sequence[Polygon]) -> Self:
         given = self.given
+        if given and (corners := _dragged_box(given.mask, self.handles, handles)) is not None:
+            box = Box.round(corners)
+            mask = Mask.of(np.ones(box.shape, np.bool_), box.origin)
+            return self.edited(polygons=(Polygon.of(corners),), given=replace(given, mask=mask, handles=()))
         if given and not given.handles:
             given = replace(given, handles=self.handles)
-        elif not given and self.mask is not None and self.handles != self.polygons:
-            given = Given(self.mask, self.handles)  # The detail between the handles must not be lost.
+        elif not given and self.mask is not None and self.handles != self.polygons and not (self.area or self.convex):
+            given = Given(self.mask, handles=self.handles)  # The detail between the handles must not be lost.
         return self.edited(polygons=tuple(handles), given=given)
 
     def refined(self) -> Self:
         """To be solved afresh from its outlines. A given mask's holes stay holes."""
         if self.given is None:
-            return self.edited(snapped=True)
+            return self.edited(snapped=True, yielding=False)
         marks = replace(self.marks, outside=self.marks.outside | self.given.mask.holes)
-        return self.edited(polygons=self.outlines, given=None, snapped=True, marks=marks)
+        remnant = _lesser_parts(self.given.mask) if not self.polygons or self.given.handles else EMPTY
+        return self.edited(
+            polygons=self.outlines, given=None, snapped=True, marks=marks, remnant=remnant, yielding=False
+        )
 
     def shifted(self, dx: int, dy: int) -> Self:
         """Moved whole, with its mask as it is."""
-        given = self.given and Given(
-            self.given.mask.shifted(dx, dy), tuple(each.shifted(dx, dy) for each in self.given.handles)
-        )
+        given = self.given
+        if given:
+            handles = tuple(each.shifted(dx, dy) for each in given.handles)
+            given = replace(given, mask=given.mask.shifted(dx, dy), handles=handles)
         return replace(
             self,
             polygons=tuple(each.shifted(dx, dy) for each in self.polygons),
             strokes=tuple(each.shifted(dx, dy) for each in self.strokes),
             marks=Marks(self.marks.inside.shifted(dx, dy), self.marks.outside.shifted(dx, dy)),
+            remnant=self.remnant.shifted(dx, dy),
             given=given,
             mask=self.mask and self.mask.shifted(dx, dy),
             source="",
@@ -158,6 +202,7 @@ class SceneObject:
 @dataclass(frozen=True)
 class Scene:
     objects: tuple[SceneObject, ...] = ()
+    last_id: int = 0  # The highest that a deleted object had, so that no id is used twice.
 
     def __post_init__(self) -> None:
         if len(self.objects) > MOST_OBJECTS:
@@ -170,6 +215,10 @@ class Scene:
         """Where each id stands in `objects`."""
         return {each.id: place for place, each in enumerate(self.objects)}
 
+    @cached_property
+    def names(self) -> frozenset[str]:
+        return frozenset(each.name for each in self.objects)
+
     def __getitem__(self, id: int) -> SceneObject:
         return self.objects[self.places[id]]
 
@@ -178,25 +227,28 @@ class Scene:
 
     @property
     def next_id(self) -> int:
-        return max(self.places, default=0) + 1
+        return max(self.last_id, max(self.places, default=0)) + 1
 
     @property
     def pending(self) -> list[SceneObject]:
-        return [each for each in self.objects if each.mask is None and not each.trouble]
+        return [each for each in self.objects if each.mask is None and each.pending]  # The first test is the quicker.
 
     def with_objects(self, *objects: SceneObject) -> "Scene":
-        """Each takes the place of the one with its id, or else is added."""
+        """Each takes the place of the one with its id, or else is added: in front, but behind any that lie on it."""
         changed = list(self.objects)
         for each in objects:
             if each.id in self.places:
                 changed[self.places[each.id]] = each
             else:
                 changed.append(each)
-        return Scene(tuple(changed))
+        if len(changed) > max(len(self.objects), 1) and len(changed) <= MOST_OBJECTS:
+            _slide_under(changed, len(self.objects))
+        return Scene(tuple(changed), self.last_id)
 
     def without(self, ids: Iterable[int]) -> "Scene":
         gone = set(ids)
-        return Scene(tuple(each for each in self.objects if each.id not in gone))
+        kept = tuple(each for each in self.objects if each.id not in gone)
+        return self if len(kept) == len(self.objects) else Scene(kept, self.next_id - 1)
 
     def to_solve_together(self, ids: Iterable[int]) -> "Scene":
         """Whatever is pending at once is solved together. Locked and unsnapped objects stay as they are."""
@@ -208,14 +260,48 @@ class Scene:
         level = max(0, *levels) + 1 if to_front else min(0, *levels) - 1
         return self.with_objects(*(replace(self[id], level=level) for id in ids))
 
-    def merged(self, ids: Sequence[int]) -> "Scene":
-        """The first takes in the others' masks. They must all have one."""
-        first, *others = chosen = [self[id] for id in ids]
-        if any(each.mask is None for each in chosen):
-            raise InputError("Only objects that have masks can be merged.")
-        mask = Mask.union(each.mask for each in chosen if each.mask)
-        whole = first.edited(polygons=(), strokes=(), marks=Marks(), area=None, convex=False, given=Given(mask))
-        return self.with_objects(replace(whole, mask=mask, snapped=True)).without(each.id for each in others)
+    def merged(self, masks: Mapping[int, Mask]) -> "Scene":
+        """The first of these ids takes in the others. `masks` are what shows of each, which is what the whole shows."""
+        first, *others = chosen = [self[id] for id in masks]
+        mask = Mask.union(masks.values())
+        level, order, *_ = max(each.depth for each in chosen)
+        given = Given(mask, imported=all(each.stays_whole for each in chosen))
+        bare = first.edited(polygons=(), strokes=(), marks=Marks(), remnant=EMPTY, area=None, convex=False, given=given)
+        whole = replace(bare, mask=mask, snapped=True, level=level, order=order)
+        return self.with_objects(whole).without(each.id for each in others)
+
+
+def _dragged_box(mask: Mask, before: Sequence[Polygon], after: Sequence[Polygon]) -> Array | None:
+    """An upright rectangle stays one when a corner is dragged. Returns its corners, or None for anything else."""
+    if mask.area != mask.box.area or [len(each.points) for each in (*before, *after)] != [4, 4]:
+        return None
+    old, new = before[0].array, after[0].array
+    moved = np.flatnonzero((old != new).any(axis=1))
+    if len(moved) != 1 or (old == old[moved]).sum() != 4:
+        return None
+    return np.asarray(np.where(old == old[moved], new[moved], old).round())
+
+
+def _slide_under(objects: list[SceneObject], first_new: int) -> None:
+    """In place, each new object goes behind the earlier ones that lie on it."""
+    for earlier, later in sorted(map(sorted, meeting_pairs([each.box for each in objects])), key=lambda pair: pair[1]):
+        inner, outer = objects[earlier], objects[later]
+        if later >= first_new and share_within(inner.outlines, outer.outlines) > MOSTLY:
+            objects[later] = replace(outer, order=min(inner.order or inner.id, outer.order or outer.id))
+
+
+def _main_parts(mask: Mask) -> list[Array]:
+    """The corners round each, largest first."""
+    parts = sorted(mask.corners, key=signed_area, reverse=True)[:_MOST_PARTS]
+    return parts[:1] + [loop for loop in parts[1:] if signed_area(loop) >= _LEAST_PART]
+
+
+def _lesser_parts(mask: Mask) -> Mask:
+    from scipy import ndimage
+
+    parts, _ = ndimage.label(mask.pixels)
+    firsts = (loop[0] - mask.box.origin for loop in _main_parts(mask))  # A loop starts at a pixel's top left corner.
+    return Mask.of(~np.isin(parts, [0, *(parts[y, x] for x, y in firsts)]), mask.box.origin)
 
 
 def _with_few_vertices(polygon: Polygon) -> Polygon:

@@ -186,7 +186,8 @@ def label_pixels(
 def _scene_of(polygons: Sequence[ArrayLike]) -> Scene:
     if not 1 <= len(polygons) <= MOST_OBJECTS:
         raise InputError(f"Give from 1 to {MOST_OBJECTS:,} polygons, not {len(polygons)}.")
-    return Scene(tuple(SceneObject(id, (Polygon.of(as_polygon(each)),)) for id, each in enumerate(polygons, 1)))
+    objects = (SceneObject(id, (Polygon.of(as_polygon(each)),)) for id, each in enumerate(polygons, 1))
+    return Scene().with_objects(*objects)
 
 
 def _known(scene: Scene, snakes: Sequence[Snake] | None) -> Snakes:

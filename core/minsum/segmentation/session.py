@@ -46,12 +46,15 @@ class Answer:
     energy: float = 0.0
     bound: float = 0.0
     rounds: int = 0
+    shared: bool = False  # It was solved beside another, and they shared out their border.
 
 
 def answered(scene: Scene, answers: Mapping[int, Answer]) -> Scene:
-    return scene.with_objects(
-        *(replace(scene[id], mask=each.mask, trouble=str(each.error or "")) for id, each in answers.items())
-    )
+    def solved(each: SceneObject, answer: Answer) -> SceneObject:
+        trouble, yielding = str(answer.error or ""), each.yielding or answer.shared
+        return replace(each, mask=answer.mask, trouble=trouble, turn=0, yielding=yielding)
+
+    return scene.with_objects(*(solved(scene[id], answer) for id, answer in answers.items()))
 
 
 @dataclass
@@ -107,11 +110,15 @@ class Session:
 
     def updates(self, scene: Scene, every: float) -> Iterator[dict[int, Answer]]:
         """Answers as they come; a later one for an id replaces an earlier. A loop reports `every` so many seconds."""
-        work = _Work(scene)
-        for step in (self._outline(work), self._solve_apart(work, every), self._part_rivals(work, every)):
-            for update in step:
-                work.answers |= update
-                yield update
+        pending = scene.pending
+        turns = sorted({each.turn for each in pending})
+        for turn in turns:
+            work = _Work(scene.without(each.id for each in pending if each.turn > turn))
+            for step in (self._outline(work), self._solve_apart(work, every), self._part_rivals(work, every)):
+                for update in step:
+                    work.answers |= update
+                    yield update
+            scene = answered(scene, work.answers) if turn < turns[-1] else scene
 
     def snake(self, polygon: Polygon, settings: Settings) -> Snake:
         snake = self._snakes.get((polygon, settings))
@@ -169,7 +176,7 @@ class Session:
         if each.given:
             return Answer(self._brushed(each, each.given.mask))
         outlines = [snake.polygon for snake in snakes] or [as_polygon(polygon.array) for polygon in each.polygons]
-        mask = Mask.union(filled(outline, self.photo.shape) for outline in outlines)
+        mask = Mask.union(filled(outline, self.photo.shape) for outline in outlines) | each.remnant
         if not mask:
             raise InputError("The polygon holds no pixel of the image.")
         energy = sum(snake.energy for snake in snakes)
@@ -228,12 +235,15 @@ class Session:
             snakes = work.snakes[id]
             parts = [next(patches).in_pixels(self.photo.shape) for _ in snakes]
             mask = self._whole(work.scene[id], snakes, parts)
-            answers[id] = Answer(mask, None, snakes, result.energy / len(ids), result.bound / len(ids), result.rounds)
+            answers[id] = Answer(
+                mask, None, snakes, result.energy / len(ids), result.bound / len(ids), result.rounds, len(ids) > 1
+            )
         return answers
 
     def _whole(self, each: SceneObject, snakes: Sequence[Snake], parts: Sequence[Mask]) -> Mask:
         if not each.given:
-            return Mask.union(parts)
+            mask = Mask.union([*parts, each.remnant])
+            return self._brushed(each, mask) if each.remnant or each.guiding is not each.brushed else mask
         mask = each.given.mask
         for moved, snake, part in zip(each.moved, snakes, parts, strict=True):
             mask = patched(mask, part, *moved, snake.unit * snake.step, self.photo.shape)
@@ -260,7 +270,10 @@ class Session:
             if one.mask and other.mask and one.mask.overlaps(other.mask):
                 claims = (one.mask, work.subjects[first]), (other.mask, work.subjects[second])
                 masks = divided(self.photo, *claims, self._cancel)
-                yield {first: replace(one, mask=masks[0]), second: replace(other, mask=masks[1])}
+                yield {
+                    first: replace(one, mask=masks[0], shared=True),
+                    second: replace(other, mask=masks[1], shared=True),
+                }
 
     def _overlaps(self, work: _Work) -> list[tuple[int, int]]:
         ids = [id for id in work.subjects if work.scene[id].given is None]

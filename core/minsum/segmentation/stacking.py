@@ -1,30 +1,23 @@
 """Which part of each object shows where they overlap. This is the one rule, for every way into MinSum.
 
-An object that is wholly inside a larger one, as a nucleus in its cell, is part of it: both keep those pixels. Otherwise
-the one in front hides the one behind. One that lies mostly on a larger one, as a cup on its saucer, is in front of it,
-and of equals the newer is. Masks that are the user's own are never hidden unasked.
+Objects stand in one order, and one in front hides one behind. A new object goes in front, but behind any that lie on
+it, as a cup does on its saucer. There are three exceptions, in which both keep their pixels:
 
-Bringing an object to the front, or sending it to the back, overrides this, except that nothing hides what lies on it,
-nor what is locked.
+- nothing hides an object that lies on it;
+- one that is wholly inside a larger one, as a nucleus in its cell, is part of it;
+- imported and unsnapped objects neither hide nor are hidden.
+
+Bringing an object to the front, or sending it to the back, overrides the last two.
 """
 
-import math
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
-import numpy as np
-
-from minsum.arrays import Array
 from minsum.geometry.boxes import Box, meeting_pairs
 from minsum.geometry.masks import EMPTY, Mask
-from minsum.geometry.polygons import encloses
-from minsum.segmentation.prompts import Polygon
+from minsum.geometry.parts import without_crumbs
+from minsum.segmentation.nesting import MOSTLY, WHOLLY, share_within
 from minsum.segmentation.scene import Scene, SceneObject
-
-_MOSTLY, _WHOLLY = 0.55, 0.93  # Shares of an object's polygons that are within the other's.
-_SLOPPINESS = 0.1  # They are first shrunk by this much, since both were drawn roughly.
-_SMALLER = 0.75  # The most that its area may be of the other's.
-_SAMPLES = 150
 
 
 class Stacked(NamedTuple):
@@ -33,36 +26,21 @@ class Stacked(NamedTuple):
 
 
 def lies_on(inner: SceneObject, outer: SceneObject) -> bool:
-    return _share_within(inner, outer) > _MOSTLY
+    return share_within(inner.outlines, outer.outlines) > MOSTLY
 
 
 def nested(first: SceneObject, second: SceneObject) -> bool:
     """If so they are solved apart. But one that must meet an area competes with whatever would hide part of it."""
     inner, outer = sorted((first, second), key=lambda each: each.drawn_area)
-    return _share_within(inner, outer) > (_MOSTLY if outer.area is None else _WHOLLY)
+    return share_within(inner.outlines, outer.outlines) > (MOSTLY if outer.area is None else WHOLLY)
 
 
 def hides(front: SceneObject, back: SceneObject) -> bool:
-    if back.locked or lies_on(back, front):
+    if front.depth < back.depth or lies_on(back, front):
         return False
-    if front.level != back.level:
-        return front.level > back.level or (front.locked and not lies_on(front, back))
-    if back.verbatim:
-        return False
-    share = _share_within(front, back)
-    return share <= _WHOLLY if share > _MOSTLY else _rank(front) > _rank(back)
-
-
-def _share_within(inner: SceneObject, outer: SceneObject) -> float:
-    """0 unless `inner` is clearly the smaller. It is judged by the polygons, so no stroke or prior changes it."""
-    if not inner.outlines or not outer.outlines or inner.drawn_area > _SMALLER * outer.drawn_area:
-        return 0.0
-    own, other = (Box.holding(polygon.box for polygon in each.outlines) for each in (inner, outer))
-    if (own & other).area < _MOSTLY / 2 * own.area:
-        return 0.0
-    points = np.concatenate([_points_in(polygon, inner.drawn_area) for polygon in inner.outlines])
-    points += _SLOPPINESS * (points.mean(axis=0) - points)
-    return float(np.any([encloses(polygon.array, points) for polygon in outer.outlines], axis=0).mean())
+    if front.level > back.level:
+        return True
+    return not (front.stays_whole or back.stays_whole or share_within(front.outlines, back.outlines) > WHOLLY)
 
 
 def stacked(scene: Scene, before: Stacked | None = None) -> Stacked:
@@ -79,29 +57,25 @@ def stacked(scene: Scene, before: Stacked | None = None) -> Stacked:
         for one, other in ((near[first], near[second]), (near[second], near[first])):
             if one.id in stale_ids and other.mask and masks[one.id].overlaps(other.mask):
                 masks[one.id] -= _taken(one, other)
+    masks |= {
+        each.id: without_crumbs(masks[each.id], each.mask)
+        for each in stale
+        if each.mask and masks[each.id] is not each.mask
+    }
     return Stacked(scene, masks)
 
 
 def _taken(loser: SceneObject, rival: SceneObject) -> Mask:
-    """Between equals, a correction wins its pixels whoever is in front."""
+    """Between neighbours that the user has not restacked, a stroke wins its pixels even from behind."""
     whole = rival.mask or EMPTY
-    if loser.level != rival.level or loser.locked or rival.locked or nested(loser, rival):
-        return whole if hides(rival, loser) else EMPTY
+    equals = loser.level == rival.level and not nested(loser, rival)
     if hides(rival, loser):
-        return whole - (_corrections(loser) - _corrections(rival))
-    won = _corrections(rival)
-    return won if _rank(rival) > _rank(loser) else won - _corrections(loser)
+        return whole - (_brushed(loser) - _brushed(rival)) if equals else whole
+    return _brushed(rival) - _brushed(loser) if equals and hides(loser, rival) else EMPTY
 
 
-def _corrections(each: SceneObject) -> Mask:
-    """The pixels that the user has added by hand."""
-    mask = each.mask or EMPTY
-    added = mask - each.given.mask if each.given and each.given.handles else EMPTY
-    return added | (each.brushed.inside & mask)
-
-
-def _rank(each: SceneObject) -> tuple[bool, int, bool, int]:
-    return each.locked, each.level, each.verbatim, each.id
+def _brushed(each: SceneObject) -> Mask:
+    return each.brushed.inside & (each.mask or EMPTY)
 
 
 def _near_changes(present: Sequence[SceneObject], before: Scene) -> list[SceneObject]:
@@ -112,13 +86,3 @@ def _near_changes(present: Sequence[SceneObject], before: Scene) -> list[SceneOb
         return []
     reach = Box.holding(changed)
     return [each for each in present if each.box.meets(reach) or not each.box.area]
-
-
-def _points_in(polygon: Polygon, whole_area: float) -> Array:
-    """Evenly spread over its area, at a pitch that gives the whole object about _SAMPLES."""
-    box = polygon.box
-    pitch = math.sqrt(max(whole_area, box.area / 20) / _SAMPLES)
-    xs, ys = np.meshgrid(np.arange(box.left, box.right, pitch), np.arange(box.top, box.bottom, pitch))
-    points = np.stack([xs.ravel(), ys.ravel()], axis=1) + pitch / 3
-    within = points[encloses(polygon.array, points)]
-    return within if len(within) else polygon.array

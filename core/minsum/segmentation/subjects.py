@@ -47,7 +47,7 @@ def subjects_of(
 ) -> list[Subject]:
     """One for each of its parts. Each rival comes with its mask or, if it is pending too, with its filled snakes."""
     priors = Priors() if each.given else priors_of(each, shape)
-    marks = each.brushed
+    marks = each.guiding
     inside = marks.inside.cropped(Box.of_shape(shape))
     barred = Mask.union(_barred_by(rival, each, snakes, priors, shape) for rival, _ in rivals) - inside
     neighbours = tuple(mask for _, mask in rivals)
@@ -69,9 +69,13 @@ def _barred_by(
     """A finished rival gives way only where this object was drawn over it."""
     if rival.mask is None:
         return rival.brushed.inside if rival.id > each.id else rival.brushed.inside - each.brushed.inside
+    if each.yielding and each.level == rival.level:
+        return rival.mask
     if hides(rival, each):
         # What is hidden stays in the mask, to show again later, but must not count towards an area.
         return rival.mask if priors.sized else _beyond(rival.mask, snakes, shape)
+    if rival.locked and hides(each, rival):
+        return rival.mask
     return _beyond(rival.mask, snakes, shape) | rival.brushed.inside
 
 

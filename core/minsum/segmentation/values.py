@@ -10,6 +10,7 @@ from minsum.errors import InputError
 _SAMPLE = 4096
 _TAIL = 0.01  # The share of the sample at each end that lies outside the usual range.
 _NO_DATA_GAP = 4.0  # A lone extreme value this many ranges from all others marks missing data.
+_STRAYS = 0.02  # The share of such values that may lie in the gap, as hot pixels do.
 _FARTHEST = 1e4  # In usual ranges. Squares of larger values would lose the others' digits.
 _AROUND = np.array([(dy, dx) for dy in (-1, 0, 1) for dx in (-1, 0, 1) if dy or dx])
 _MOST_HOT_PIXELS = 1_000_000
@@ -23,7 +24,7 @@ def tamed(pixels: Array) -> tuple[Array, float]:
     if pixels.dtype != np.uint8:
         pixels = _without_no_data(pixels)
         pixels = _as_bytes(pixels)
-    low, middle, high = _usual_range(pixels)
+    low, middle, high = _usual_range(_sample_of(pixels))
     pixels = _without_hot_pixels(pixels, low, middle, high)
     span = high - low or float(pixels.max()) - float(pixels.min()) or 1.0
     if pixels.dtype == np.uint8:
@@ -35,10 +36,13 @@ def tamed(pixels: Array) -> tuple[Array, float]:
     return scaled, 1.0
 
 
-def _usual_range(pixels: Array) -> tuple[float, float, float]:
-    """Low, middle and high."""
+def _sample_of(pixels: Array) -> Array:
     stride = 1 + math.isqrt(pixels.size // _SAMPLE)
-    sample = np.sort(pixels[::stride, ::stride], axis=None, kind="stable")
+    return np.sort(pixels[::stride, ::stride], axis=None, kind="stable")
+
+
+def _usual_range(sample: Array) -> tuple[float, float, float]:
+    """Low, middle and high, of a sorted sample."""
     tail = int(_TAIL * len(sample))
     return float(sample[tail]), float(sample[len(sample) // 2]), float(sample[-1 - tail])
 
@@ -50,17 +54,21 @@ def _without_no_data(pixels: Array) -> Array:
         if not finite.any():
             raise InputError("The image holds only NaN or infinite values.")
         pixels = np.where(finite, pixels, pixels.min(where=finite, initial=np.inf))
-    least, greatest = pixels.min(), pixels.max()
-    between = (pixels > least) & (pixels < greatest)
-    low, high = pixels.min(where=between, initial=greatest), pixels.max(where=between, initial=least)
-    span = float(high) - float(low)
-    if span <= 0:
+    extremes = pixels.min(), pixels.max()
+    sample = _sample_of(pixels)
+    others = sample[(sample > extremes[0]) & (sample < extremes[1])]
+    if not len(others):
         return pixels
-    floor = float(low) - span / 2 if float(low) - float(least) > _NO_DATA_GAP * span else least
-    ceiling = float(high) + span / 2 if float(greatest) - float(high) > _NO_DATA_GAP * span else greatest
-    if floor is least and ceiling is greatest:
-        return pixels
-    return np.asarray(pixels.clip(pixels.dtype.type(floor), pixels.dtype.type(ceiling)))
+    low, _, high = _usual_range(others)
+    span = high - low
+    for extreme, edge, way in ((extremes[0], low, -1), (extremes[1], high, 1)):
+        if span and way * (float(extreme) - edge) > _NO_DATA_GAP * span:
+            missing = pixels == extreme
+            beyond = pixels < np.float64(edge - span) if way < 0 else pixels > np.float64(edge + span)
+            # A saturated object is no gap in the data: its rim has the values in between.
+            if np.count_nonzero(beyond) < (1 + _STRAYS) * np.count_nonzero(missing):
+                pixels = np.where(missing, pixels.dtype.type(edge + way * span), pixels)
+    return pixels
 
 
 def _as_bytes(pixels: Array) -> Array:

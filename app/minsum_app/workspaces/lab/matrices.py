@@ -34,7 +34,9 @@ def snake(n: int) -> Operands:
 
     sample, window = image_samples()[1], int(n**0.5) | 1
     model = minsum.SnakeProblem(read_image(sample.path), sample.polygons[0], window).model
-    steps = eliminate(graph_of(model), model.domains * 0)
+    graph = graph_of(model)
+    assert graph
+    steps = eliminate(graph, model.domains * 0)
     operands = next(steps)
     for _ in range(9):
         operands = steps.send(minsum.min_sum_product(*operands))

@@ -132,6 +132,7 @@ class Actions(QObject):
             for all_images in (False, True)
         )
         self._exports[0].setShortcut("Ctrl+Shift+E")
+        self._exports[0].setIconText("Export the mask")
         every_image = menu(workspace, "Every image with objects", "", everything)
         self.export = menu(workspace, "E&xport", "", [*self._exports, every_image])
         projects = recent_menu(workspace, workspace.open_wanted.emit, projects=True)

@@ -126,6 +126,8 @@ class SegmentCanvas(MaskCanvas):
         marked = [each.id for each in selected if each.shown] if several and not handled else []
         if self.hovered and self.hovered.id not in (each.id for each in selected):
             marked.append(self.hovered.id)
+        if handled and several and selected[0].shown and (own := self.stacked.masks.get(selected[0].id)):
+            draw_bold(painter, self.outline_of(own), QColor(selected[0].colour))  # Over a border that it shares.
         for id in marked:
             if mask := self.stacked.masks.get(id):
                 draw_bold(painter, self.outline_of(mask), _PAPER, 1.4)
@@ -210,7 +212,13 @@ class SegmentCanvas(MaskCanvas):
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
         adding = event.modifiers() & (Qt.KeyboardModifier.ControlModifier | Qt.KeyboardModifier.ShiftModifier)
-        if adding and event.button() == Qt.MouseButton.LeftButton and not self._document.draft:
+        self.editor.exact = bool(event.modifiers() & Qt.KeyboardModifier.ShiftModifier)
+        if (
+            adding
+            and not self.editor.brushing
+            and event.button() == Qt.MouseButton.LeftButton
+            and not self._document.draft
+        ):
             self.editor.toggle_at(self.to_world(event.position()))
             self.show_pointing()
         else:

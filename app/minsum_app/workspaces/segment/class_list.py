@@ -1,10 +1,13 @@
 """The project's classes: their names, colours and ids."""
 
+from dataclasses import replace
+
 from PySide6.QtCore import QSignalBlocker, Qt
 from PySide6.QtGui import QColor
 from PySide6.QtWidgets import QColorDialog, QDialog, QHeaderView, QLineEdit, QPushButton, QTableWidget, QTableWidgetItem
 
 from minsum_app.sheets import classes
+from minsum_app.sheets.browsing import every_sheet
 from minsum_app.sheets.document import Document
 from minsum_app.widgets import column, label, row
 from minsum_app.workspace import Workspace
@@ -43,7 +46,7 @@ class ClassList(QDialog):
 
     def present(self) -> None:
         workspace = self._workspace
-        workspace.amend(workspace.state.listing(*workspace.state.sheets))
+        workspace.amend(lambda document: document.listing(*document.sheets))
         self.show()
         self._fill()
         self.new_name.setFocus()
@@ -85,7 +88,11 @@ class ClassList(QDialog):
 
     def _rename(self, item: QTableWidgetItem) -> None:
         if name := item.text().strip():
-            self._workspace.edit(classes.renamed_class(self._workspace.state, self._names[item.row()], name))
+            document, old = self._workspace.state, self._names[item.row()]
+            sheets, _ = every_sheet(document)  # The folder's other files have the old name too.
+            wanted = (each for each in sheets if document.known(each.picture.key) or old in each.scene.names)
+            others = tuple(each for each in wanted if each.picture.key != document.picture.key)
+            self._workspace.edit(classes.renamed_class(replace(document, others=others), old, name))
         self._fill()
 
     def _choose_colour(self) -> None:

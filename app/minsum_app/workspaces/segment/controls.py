@@ -45,7 +45,8 @@ class Controls(QWidget):
 
     def __init__(self) -> None:
         super().__init__()
-        self._whole = 1.0  # The active polygon's area.
+        self._whole = 1.0  # The active polygon's area,
+        self._present = 1  # and its mask's.
         self.window_size = ValueSlider(
             "Window", _WINDOWS, lambda size: f"{size} × {size}", "How many places each control point searches"
         )
@@ -95,7 +96,7 @@ class Controls(QWidget):
         self.energy.activated.connect(lambda index: self.setting_changed.emit("energy", list(_ENERGIES)[index], None))
         self.refine.clicked.connect(lambda on: self.setting_changed.emit("refine", on, None))
         self.area.changed.connect(lambda share, drag: self.prior_changed.emit("area", self._pixels(share), drag))
-        self.sized.clicked.connect(lambda on: self.prior_changed.emit("area", self._pixels(1) if on else None, None))
+        self.sized.clicked.connect(lambda on: self.prior_changed.emit("area", self._present if on else None, None))
         self.convex.clicked.connect(lambda on: self.prior_changed.emit("convex", on, None))
 
         objects = (
@@ -126,6 +127,7 @@ class Controls(QWidget):
         area = refined.area if refined else None
         convex = bool(refined and refined.convex)
         self._whole = refined.drawn_area if refined else 1.0
+        self._present = refined.mask.area if refined and refined.mask else self._pixels(1)
         for switch, on in ((self.sized, area is not None), (self.convex, convex)):
             switch.setChecked(on)
             switch.setEnabled(refined is not None)

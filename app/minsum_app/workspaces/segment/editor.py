@@ -7,11 +7,12 @@ from typing import Literal
 
 import numpy as np
 
+from minsum.formats.objects.outlined import UNNAMED
 from minsum.geometry.boxes import Box
 from minsum.geometry.masks import Mask
 from minsum.geometry.polygons import Point, as_points
 from minsum.segmentation.prompts import Polygon, Stroke
-from minsum.segmentation.scene import UNNAMED, SceneObject
+from minsum.segmentation.scene import SceneObject
 from minsum_app.sheets.classes import dressed
 from minsum_app.sheets.document import Document
 from minsum_app.workspaces.segment.hits import Hit, Vertex, find
@@ -45,6 +46,7 @@ class Editor:
         self.lasso: list[Point] = []
         self.reach = 8.0
         self.tool: Tool = "polygon"
+        self.exact = False  # Whether the brush paints only what it covers.
         self.brush = 0.7  # Its radius, in reaches.
 
     @property
@@ -103,7 +105,7 @@ class Editor:
             return
         if drag.trail and active:
             before = drag.before.scene[active.id]
-            stroke = Stroke(drag.trail, self.brush * self.reach, inside=self.tool == "object")
+            stroke = Stroke(drag.trail, self.brush * self.reach, self.tool == "object", self.exact)
             self._change(before.edited(strokes=(*before.strokes, stroke)), drag)
             return
         hit = drag.hit
@@ -199,7 +201,10 @@ class Editor:
     def _close(self, points: tuple[Point, ...]) -> None:
         document, active = self._document(), self.selection.active
         name = active.name if active else UNNAMED
-        added = SceneObject(document.scene.next_id, (Polygon(points),), settings=document.settings, name=name)
+        settings = (
+            active.settings if active and not (active.verbatim or active.locked) else document.settings
+        )  # As on screen.
+        added = SceneObject(document.scene.next_id, (Polygon(points),), settings=settings, name=name)
         self.selection.choose([added.id])
         drawn = replace(document, draft=()).with_objects(dressed(document, added))
         self._edit(drawn.listing(drawn), None)

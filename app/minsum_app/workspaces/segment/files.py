@@ -133,7 +133,9 @@ class Files(QObject):
 
     def choose_export(self, kind: str, everything: bool) -> None:
         workspace = self._workspace
-        sheets = browsing.every_sheet(workspace.state) if everything else [workspace.state.sheet]
+        sheets, note = browsing.every_sheet(workspace.state) if everything else ([workspace.state.sheet], "")
+        if note:
+            workspace.failed.emit(minsum.MinSumError(note))
         if everything and not any(sheet.scene.objects or sheet.is_work for sheet in sheets):
             raise minsum.InputError("No image has any objects yet.")
         if not everything or FORMATS[kind].joint:
@@ -148,14 +150,15 @@ class Files(QObject):
             export = partial(self.export, kind, targets)
             if taken := [path.name for path in targets if path.exists()]:
                 text = f"Replace {len(taken)} files that are there already, such as {taken[0]}?"
-                dialogs.ask(workspace, text, {dialogs.Button.No: lambda: None, dialogs.Button.Yes: export})
+                dialogs.choose(workspace, text, {"Replace them": export})
             else:
                 export()
 
     def export(self, kind: str, targets: exporting.Targets) -> None:
         """As things are now, whatever happens to the document while pending masks are being finished."""
         workspace = self._workspace
-        workspace.amend(workspace.state.listing(*(sheet for sheets in targets.values() for sheet in sheets)))
+        exported = [sheet for sheets in targets.values() for sheet in sheets]
+        workspace.amend(lambda document: document.listing(*exported, unnamed=True))
         exporter = partial(exporting.Exporter, workspace.state.classes, workspace.timing.loop, self._clipped())
         saved = next(iter(targets)).name if len(targets) == 1 else f"{len(targets)} files"
         workspace.run_errand(

@@ -13,8 +13,8 @@ _HINTS = {
     "edge": "Click or drag to add a vertex here.",
     "inside": "Click to select this object, or drag to move it. Ctrl+click selects several.",
     "new": "Click a few points round an object, or drag a lasso round it.",
-    "object": "Brush what the selected object must include. [ and ] resize.",
-    "background": "Brush what the selected object must leave out; a dab opens a hole. [ and ] resize.",
+    "object": "Brush what the selected object must include. With Shift, only what you cover changes. [ and ] resize.",
+    "background": "Brush what the object must leave out; a dab opens a hole. With Shift, only what you cover changes.",
 }
 
 
@@ -54,6 +54,9 @@ def _standing_of(active: SceneObject, shown: Stacked) -> str:
         if lies_on(active, other):
             if not hides(active, other):
                 return f"This lies in object {other.id}, which keeps these pixels too. Ctrl+] cuts it out of that one."
-        elif not lies_on(other, active) and other.mask and other.mask.overlaps(active.mask) and hides(other, active):
+        elif lies_on(other, active):
+            if not hides(other, active):
+                return f"Object {other.id} lies in this one, which keeps its pixels too. Ctrl+[ cuts them out."
+        elif other.mask and other.mask.overlaps(active.mask) and hides(other, active):
             return f"Object {other.id} hides part of this one. Ctrl+] brings it to the front."
     return ""

@@ -13,6 +13,7 @@ from minsum import InputError
 from minsum.geometry.boxes import Box
 from minsum.segmentation.annotations import as_copy, with_lock
 from minsum.segmentation.scene import Scene, SceneObject
+from minsum.segmentation.stacking import stacked
 from minsum_app.sheets import classes
 from minsum_app.sheets.document import Document
 from minsum_app.workspace import Workspace
@@ -35,8 +36,8 @@ class ObjectEdits:
 
     def with_prior(self, **change: Any) -> Document:
         """An area is one object's own."""
-        chosen = self._solved()
-        chosen = [each for each in chosen if each is self._selection.active] if "area" in change else chosen
+        active = self._selection.active
+        chosen = [each for each in self._solved() if each is active or "area" not in change]
         return self._workspace.state.with_objects(*(each.edited(**change) for each in chosen))
 
     def set_snapped(self, snapped: bool) -> None:
@@ -60,8 +61,10 @@ class ObjectEdits:
         if any(each.locked for each in self._selection.objects):
             raise InputError("Unlock these objects before you merge them.")
         self._workspace.settle()
-        ids = sorted(self._selection.ids)
-        self._set(self._scene.merged(ids))
+        ids, shown = sorted(self._selection.ids), stacked(self._scene).masks
+        if not all(id in shown for id in ids):
+            raise InputError("Only objects that have masks can be merged.")
+        self._set(self._scene.merged({id: shown[id] for id in ids}))
 
     def clear_strokes(self) -> None:
         self._change(lambda each: each.edited(strokes=()) if each.strokes else each)

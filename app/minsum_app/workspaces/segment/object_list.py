@@ -12,7 +12,7 @@ from PySide6.QtCore import (
     Qt,
     Signal,
 )
-from PySide6.QtGui import QColor, QFont
+from PySide6.QtGui import QColor
 from PySide6.QtWidgets import (
     QCompleter,
     QHeaderView,
@@ -63,13 +63,9 @@ class _Objects(QAbstractTableModel):
                 return Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
             return _measures(self.masks.get(each.id))[index.column() - 1] if role == _Role.DisplayRole else None
         if role in (_Role.DisplayRole, _Role.EditRole):
-            return each.name
+            return each.name + " (locked)" * (each.locked and role == _Role.DisplayRole)
         if role == _Role.CheckStateRole:
             return Qt.CheckState.Checked if each.shown else Qt.CheckState.Unchecked
-        if role == _Role.FontRole and each.locked:
-            font = QFont()
-            font.setItalic(True)
-            return font
         return QColor(each.colour) if role == _Role.DecorationRole else None
 
     def setData(self, index: _Index, value: Any, role: int = _Role.EditRole) -> bool:
@@ -88,6 +84,7 @@ class _Completing(QStyledItemDelegate):
         editor = QLineEdit(parent)
         completer = QCompleter(list(self.names), editor)
         completer.setCaseSensitivity(Qt.CaseSensitivity.CaseInsensitive)
+        completer.setCompletionMode(QCompleter.CompletionMode.InlineCompletion)  # A list would swallow Enter.
         editor.setCompleter(completer)
         return editor
 

@@ -48,6 +48,14 @@ def standing(scene: Scene, shown: Scene) -> Scene:
     return scene.with_objects(*kept) if kept else scene
 
 
+def with_masks(masks: Masks, document: Document) -> Document:
+    """Any document that waits for these very objects gets their masks, so that undo finds them as they were shown."""
+    asked, solved = masks.document.scene, masks.stacked.scene
+    waiting = (each for each in document.scene.pending if each.id in asked and asked[each.id] is each)
+    answers = [solved[each.id] for each in waiting]
+    return replace(document, scene=document.scene.with_objects(*answers)) if answers else document
+
+
 def refine(outlined: Result, loop: str, shown: Stacked, cancel: minsum.Cancel | None) -> Iterator[Masks]:
     """The masks as they improve."""
     from minsum.segmentation.session import Answer, answered

@@ -48,7 +48,8 @@ class Selection:
 
     def toggle(self, id: int) -> None:
         ids = self.ids
-        self.choose([other for other in ids if other != id] or ids if id in ids else [*ids, id])
+        others = [other for other in ids if other != id]
+        self.choose((others or ids) if id in ids else [*ids, id])
 
     def step(self, way: int) -> None:
         """Select the next or previous vertex, going on from one object to the next."""

@@ -11,6 +11,7 @@ from PySide6.QtWidgets import QStackedWidget
 import minsum
 from minsum.formats.images import SUFFIXES
 from minsum.formats.objects import POLYGON_SUFFIXES
+from minsum.formats.objects.outlined import UNNAMED
 from minsum.segmentation import CUT, MASK_SOLVER_EXPLANATIONS
 from minsum_app.picture import Picture
 from minsum_app.racing import DEFAULT_CHOICE, Report, duration
@@ -39,6 +40,7 @@ class SegmentWorkspace(Workspace[Document]):
     keys = (
         ("Click", "Start a polygon, or add a point to it"),
         ("Ctrl+click", "Add an object to the selection"),
+        ("Shift + brush", "Change only the pixels under the brush"),
         ("Drag", "Draw a lasso, or move a vertex or an object"),
         ("Enter, double-click", "Close the polygon"),
         ("Esc", "Cancel the polygon or the drag"),
@@ -95,7 +97,19 @@ class SegmentWorkspace(Workspace[Document]):
 
     def work_in(self, state: Document) -> object:
         drawn = {each.picture.key: (each.scene, each.draft) for each in state.sheets if each.is_work}
-        return drawn and (drawn, state.settings, state.classes)
+        if drawn:
+            return drawn, state.settings, state.classes
+        return set(state.classes).difference([UNNAMED], *(each.scene.names for each in state.sheets))
+
+    def edit(self, state: Document, gesture: object = None) -> None:
+        """What an earlier edit left pending is solved by itself, as if the user had waited for it."""
+        before = {id(each): each for each in self.state.scene.pending}
+        earlier = [each for each in state.scene.pending if id(each) in before] if before else []
+        if earlier:
+            turn = 1 + max(each.turn for each in earlier)
+            fresh = (replace(each, turn=turn) for each in state.scene.pending if id(each) not in before)
+            state = replace(state, scene=state.scene.with_objects(*fresh))
+        super().edit(state, gesture)
 
     def open(self, path: Path) -> None:
         self.files.open(path)
@@ -175,7 +189,7 @@ class SegmentWorkspace(Workspace[Document]):
         self.canvas.show_masks(masks.stacked)
         self._mask_time = f"Mask {duration(masks.seconds)}{'' if masks.final else '…'}"
         if masks.final and not masks.provisional and masks.document.scene is self.state.scene:
-            self.amend(replace(self.state, scene=masks.stacked.scene))
+            self.amend(partial(refining.with_masks, masks))
         self._show_status()
 
     def _show_comparison(self) -> None:

@@ -72,7 +72,16 @@ def _annotation(roi: ImagejRoi, shape: tuple[int, int]) -> Annotation | None:
         return None
     colour = f"#{roi.stroke_color[1:].hex()}" if roi.stroke_color and any(roi.stroke_color) else ""
     page = roi.position - 1 if roi.position else None
-    return Annotation(loops if len(loops) == 1 else [], mask, roi.name, colour, page, finished=_FINISHED in roi.props)
+    stated = re.search(r"^minsum_number: ([1-9]\d{0,3})$", roi.props, re.MULTILINE)
+    return Annotation(
+        loops if len(loops) == 1 else [],
+        mask,
+        roi.name,
+        colour,
+        page,
+        finished=_FINISHED in roi.props,
+        number=int(stated[1]) if stated else None,
+    )
 
 
 def _inside(loops: list[Array], shape: tuple[int, int]) -> Mask:
@@ -100,7 +109,7 @@ def write_rois(path: Path, image: Annotated) -> None:
 
 def _roi(outlined: Outlined, page: int | None) -> ImagejRoi:
     box, loops = outlined.mask.box, outlined.mask.corners
-    roi = ImagejRoi(name=outlined.name, props=f"{_FINISHED}\n", **box._asdict())
+    roi = ImagejRoi(name=outlined.name, props=f"{_FINISHED}\nminsum_number: {outlined.number}\n", **box._asdict())
     roi.stroke_color, roi.position = bytes.fromhex(f"ff{outlined.colour[1:]}"), 0 if page is None else page + 1
     if len(loops) == 1 and len(loops[0]) < 1 << 16:
         roi.roitype, roi.n_coordinates = ROI_TYPE.TRACED, len(loops[0])

@@ -13,8 +13,18 @@ from minsum.errors import InputError
 from minsum.formats.files import relative_path, write_json
 from minsum.formats.images import decode_image, png_bytes, read_image
 from minsum.formats.objects import keyholes
-from minsum.formats.objects.labelme_shapes import FINISHED, LOCKED, UNSNAPPED, Shape, annotations_of, mask_of, points_of
-from minsum.formats.objects.outlined import Annotated, Imported, Outlined
+from minsum.formats.objects.labelme_shapes import (
+    FINISHED,
+    NUMBER,
+    UNSNAPPED,
+    Shape,
+    annotations_of,
+    fields_for,
+    marked_locked,
+    mask_of,
+    points_of,
+)
+from minsum.formats.objects.outlined import UNNAMED, Annotated, Imported, Outlined
 from minsum.formats.tables import parsing
 
 _MOST_BYTES = 200 << 20  # The image may be inside.
@@ -109,7 +119,9 @@ def with_objects(original: dict[str, Any], image: Annotated) -> dict[str, Any]:
     for each in image.objects:
         parts = _shapes_of(each)
         group = parts[0].get("group_id") if parts else None
-        if len(parts) > 1 if group is None else (each.name, str(group)) in instances:
+        ungrouped = group is None and len(parts) > 1
+        clashing = group is not None and (each.name, str(group)) in instances  # As a change of name can cause.
+        if ungrouped or clashing:
             group = next(free_groups)
             parts = [part | {"group_id": group} for part in parts]
         instances.add((each.name, str(group)))
@@ -127,18 +139,25 @@ def _in_order(shapes: list[Shape], original: list[Shape]) -> Iterator[Shape]:
 
 
 def _shapes_of(each: Outlined) -> list[Shape]:
-    lock = {LOCKED: True} if each.locked else {}
     if each.source:
-        return [shape | {"label": each.name} if shape.get("label") else shape for shape in json.loads(each.source)]
-    common = {"group_id": None, "description": "", "flags": {}, **json.loads(each.extras or "{}"), **lock}
-    if each.unsnapped and keyholes.keeps(each.unsnapped, each.mask):
-        parts, marks = each.unsnapped, {UNSNAPPED: True}
-    else:
-        parts, marks = keyholes.polygons(each.mask), {FINISHED: True} | ({UNSNAPPED: True} if each.unsnapped else {})
-    return [
-        {"label": each.name, "points": part.astype(float).tolist(), **common, "shape_type": "polygon", **marks}
-        for part in parts
-    ]
+        shapes = json.loads(each.source)
+        return [
+            shape | {"label": each.name} if shape.get("label") or each.name != UNNAMED else shape for shape in shapes
+        ]
+    marks: Shape = {NUMBER: each.number} | ({UNSNAPPED: True} if each.unsnapped else {})
+    parts = each.unsnapped
+    if not (parts and keyholes.keeps(parts, each.mask)):
+        parts = keyholes.polygons(each.mask)
+        marks[FINISHED] = True
+    shapes = []
+    for part in parts:
+        fields = {"group_id": None, "description": "", "flags": {}, **fields_for(each.extras, part)}
+        shape = {"label": each.name, "points": part.astype(float).tolist(), **fields, "shape_type": "polygon", **marks}
+        if fields.get("shape_type") == "rectangle" and each.mask.area == each.mask.box.area:
+            left, top, right, bottom = map(float, each.mask.box)
+            shape |= {"points": [[left, top], [right - 1, bottom - 1]], "shape_type": "rectangle"}
+        shapes.append(marked_locked(shape, each.locked))
+    return shapes
 
 
 def _own_file(target: Path, image: Annotated) -> tuple[Path, dict[str, Any]] | None:

@@ -20,8 +20,10 @@ from minsum.geometry.polygons import spans_area
 
 Shape = dict[str, Any]
 FINISHED, UNSNAPPED, LOCKED = "minsum_finished", "minsum_unsnapped", "locked"  # Fields of a shape.
+NUMBER = "minsum_number"
 _LEAST_POINTS = {"polygon": 3, "oriented_rectangle": 4, "rectangle": 2, "circle": 2, "mask": 2}
-_OWN_FIELDS = ("label", "points", "shape_type", "mask", FINISHED, UNSNAPPED)
+_OWN_FIELDS = ("label", "points", "shape_type", "mask", FINISHED, UNSNAPPED, NUMBER)
+_PARTS = "minsum_parts"  # In `extras`, where a group's shapes differ: each one's centroid and fields.
 _CIRCLE = np.exp(2j * np.pi * np.arange(16) / 16)
 _FARTHEST = 1e6
 
@@ -80,7 +82,14 @@ def _annotation(parts: Sequence[tuple[Shape, Mask]]) -> Annotation:
     shapes = [shape for shape, _ in parts]
     kinds = set(map(kind_of, shapes))
     polygons = [] if "mask" in kinds else [polygon for polygon in map(_polygon, shapes) if spans_area(polygon)]
-    extras = {name: value for name, value in shapes[0].items() if name not in _OWN_FIELDS}
+    extras, *others = own = [
+        {name: value for name, value in each.items() if name not in _OWN_FIELDS} for each in shapes
+    ]
+    if any(each != extras for each in others):
+        extras = extras | {_PARTS: [[*mask.measures[2:], fields] for (_, mask), fields in zip(parts, own, strict=True)]}
+    if len(shapes) == 1 and kinds == {"rectangle"}:
+        extras["shape_type"] = "rectangle"  # To be written as one for as long as it is one.
+    number = shapes[0].get(NUMBER)
     return Annotation(
         polygons,
         Mask.union(mask for _, mask in parts),
@@ -91,7 +100,27 @@ def _annotation(parts: Sequence[tuple[Shape, Mask]]) -> Annotation:
         boxed="polygon" not in kinds,
         extras=json.dumps(extras),
         source=json.dumps(shapes),
+        number=number if type(number) is int and 0 < number < 1 << 15 else None,
     )
+
+
+def fields_for(extras: str, polygon: Array) -> Shape:
+    """labelme's other fields for one part of an object: those of the shape that was nearest to it."""
+    fields: Shape = json.loads(extras or "{}")
+    parts = fields.pop(_PARTS, None)
+    if not parts:
+        return fields
+    *_, nearest = min(parts, key=lambda part: math.dist(part[:2], polygon.mean(axis=0)))
+    return marked_locked(nearest, False) | {"group_id": fields.get("group_id")}
+
+
+def marked_locked(shape: Shape, locked: bool) -> Shape:
+    if _is_locked(shape) == locked:
+        return shape
+    marked = {name: value for name, value in shape.items() if name != LOCKED}
+    if isinstance(marked.get("flags"), dict):
+        marked["flags"] = {name: value for name, value in marked["flags"].items() if name != LOCKED}
+    return marked | {LOCKED: True} if locked else marked
 
 
 def _is_locked(shape: Shape) -> bool:

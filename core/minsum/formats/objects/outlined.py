@@ -14,6 +14,7 @@ from minsum.geometry.masks import Mask, paint_labels
 
 Colour = Checked[str, Meta(pattern="^#[0-9a-f]{6}$")]
 Number = Checked[int, Meta(ge=1, lt=1 << 16)]  # It must fit a 16-bit label image.
+UNNAMED = "object"
 _MOST_NAMED = 8
 
 
@@ -32,6 +33,7 @@ class Annotation:
     boxed: bool = False  # It is a rectangle or a circle.
     extras: str = ""  # labelme's other fields, as JSON.
     source: str = ""  # Its labelme shapes, as JSON.
+    number: int | None = None  # The one that it had in MinSum.
 
 
 class Imported(NamedTuple):
@@ -44,7 +46,9 @@ class Imported(NamedTuple):
         if not self.left_out:
             return ""
         more = f" and {len(self.left_out) - _MOST_NAMED:,} more" if len(self.left_out) > _MOST_NAMED else ""
-        return f"Left out, as enclosing no pixel of the image: {', '.join(self.left_out[:_MOST_NAMED])}{more}."
+        return (
+            f"These enclose no pixel of the image, so are not objects: {', '.join(self.left_out[:_MOST_NAMED])}{more}."
+        )
 
 
 class Outlined(NamedTuple):

@@ -77,7 +77,20 @@ def tree_of(flat: Flat, order: Array) -> Tree:
         if end > start:
             parent = buckets[scopes[start]]
             next_inputs[factors + bucket], first_inputs[parent] = first_inputs[parent], factors + bucket
-    return Tree(order, buckets, scope_starts, scopes, separator_starts, message_starts, first_inputs, next_inputs, entries, sums, widest, most_inputs)
+    return Tree(
+        order,
+        buckets,
+        scope_starts,
+        scopes,
+        separator_starts,
+        message_starts,
+        first_inputs,
+        next_inputs,
+        entries,
+        sums,
+        widest,
+        most_inputs,
+    )
 
 
 class Inputs(NamedTuple):

@@ -70,7 +70,9 @@ class JunctionTree(Solver):
         yield Solution.proved(self.model, labels[: len(self.model)], int(self.tree.sums))
 
 
-def planned(flat: Flat, free: Array, noise: Array, most_bits: float, may_fix: bool, cancel: Cancel | None) -> Tree | None:
+def planned(
+    flat: Flat, free: Array, noise: Array, most_bits: float, may_fix: bool, cancel: Cancel | None
+) -> Tree | None:
     """See `choose_order`."""
     order = np.empty(len(free), np.int64)
     arguments = flat, free, noise, float(most_bits), may_fix, order
@@ -82,7 +84,17 @@ def solve_tree(flat: Flat, tree: Tree, labels: Array, cancel: Cancel | None) -> 
     """Give the tree's variables their best labels, in place. Returns the tables, followed by the messages."""
     values = recycled((len(flat.tables) + int(tree.message_starts[-1]),), flat.tables.dtype)
     values[: len(flat.tables)] = flat.tables
-    run(eliminate_all, flat, tree, new_inputs(flat, tree), values, labels, seconds=1e-9 * tree.sums, cancel=cancel, serial=True)
+    run(
+        eliminate_all,
+        flat,
+        tree,
+        new_inputs(flat, tree),
+        values,
+        labels,
+        seconds=1e-9 * tree.sums,
+        cancel=cancel,
+        serial=True,
+    )
     return values
 
 

@@ -32,7 +32,9 @@ class _Product(NamedTuple):
 def _column_axes(inputs: Inputs, axes: int) -> tuple[int, int]:
     """The first of them, and the number of columns."""
     first, columns = axes, 1
-    while first > 1 and (columns == 1 or (columns < _ENOUGH_COLUMNS and columns * inputs.shape[first - 1] <= _MOST_COLUMNS)):
+    while first > 1 and (
+        columns == 1 or (columns < _ENOUGH_COLUMNS and columns * inputs.shape[first - 1] <= _MOST_COLUMNS)
+    ):
         first -= 1
         columns *= inputs.shape[first]
     return first, columns
@@ -74,7 +76,17 @@ def _add_columns(
 
 
 @inline
-def _send(ticket: Array, values: Array, start: int, end: int, inputs: Inputs, count: int, axes: int, counters: Array, product: _Product) -> None:
+def _send(
+    ticket: Array,
+    values: Array,
+    start: int,
+    end: int,
+    inputs: Inputs,
+    count: int,
+    axes: int,
+    counters: Array,
+    product: _Product,
+) -> None:
     """Write one bucket's message to values[start:end]."""
     states, width, forbidden = inputs.shape[0], panel_width(values), panel_of(values, np.inf)
     first, columns = _column_axes(inputs, axes)
@@ -101,7 +113,9 @@ def _send(ticket: Array, values: Array, start: int, end: int, inputs: Inputs, co
         for column in range(0, columns, width):
             best = forbidden
             for state in range(states):
-                best, _ = relax(best, no_winners(None, best), load(b, state * pitch + column, best), product.a[state], 0)
+                best, _ = relax(
+                    best, no_winners(None, best), load(b, state * pitch + column, best), product.a[state], 0
+                )
             store_some(values, row + column, columns - column, best)
         step_on(inputs, count, counters, 1, first - 1)
 
@@ -144,7 +158,10 @@ def eliminate_all(ticket: Array, flat: Flat, tree: Tree, inputs: Inputs, values:
     for bucket in range(len(tree.order)):
         if tree.separator_starts[bucket + 1] > tree.separator_starts[bucket]:  # A root has no one to send to.
             count, axes = gather_inputs(flat, tree, bucket, labels, inputs)
-            start, end = len(flat.tables) + tree.message_starts[bucket], len(flat.tables) + tree.message_starts[bucket + 1]
+            start, end = (
+                len(flat.tables) + tree.message_starts[bucket],
+                len(flat.tables) + tree.message_starts[bucket + 1],
+            )
             _send(ticket, values, start, end, inputs, count, axes, counters, product)
     for bucket in range(len(tree.order) - 1, -1, -1):
         count, _ = gather_inputs(flat, tree, bucket, labels, inputs)
@@ -153,7 +170,9 @@ def eliminate_all(ticket: Array, flat: Flat, tree: Tree, inputs: Inputs, values:
 
 
 @kernel
-def spread_beliefs(ticket: Array, flat: Flat, tree: Tree, inputs: Inputs, values: Array, starts: Array, marginals: Array) -> int:
+def spread_beliefs(
+    ticket: Array, flat: Flat, tree: Tree, inputs: Inputs, values: Array, starts: Array, marginals: Array
+) -> int:
     """After `eliminate_all`, pass messages down. marginals[starts[v] + s] becomes the least energy of v's part of the
     tree with v in state s. The time is linear in `tree.sums` times the inputs of a bucket.
     """

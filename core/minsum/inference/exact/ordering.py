@@ -75,7 +75,9 @@ def _score(graph: _Graph, variable: int, most_bits: float, scratch: Array) -> fl
 
 
 @kernel
-def choose_order(ticket: Array, flat: Flat, free: Array, noise: Array, most_bits: float, may_fix: bool, order: Array) -> int:
+def choose_order(
+    ticket: Array, flat: Flat, free: Array, noise: Array, most_bits: float, may_fix: bool, order: Array
+) -> int:
     """Write an order of the `free` variables in which no bucket has over 2**`most_bits` entries, and return its length.
 
     Where every bucket would be larger, it returns -1 or, if it `may_fix`, leaves out a variable with many neighbours.

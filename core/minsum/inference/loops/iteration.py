@@ -20,11 +20,11 @@ from minsum.inference.loops.factors import Loans, new_work
 from minsum.inference.loops.forest import find_forest, may_be_forest
 from minsum.inference.loops.fusion import fuse
 from minsum.inference.loops.layout import Layout
-from minsum.inference.model import MEETS, Model, Solution
-from minsum.inference.solver import Decoder, Options, Solver
-from minsum.inference.search.feasibility import Outcome, Rules, costs_of_beliefs, hard_rules, satisfy
 from minsum.inference.loops.scores import energy_of, lower_bound
 from minsum.inference.loops.sweeps import sweep, update_prices
+from minsum.inference.model import MEETS, Model, Solution
+from minsum.inference.search.feasibility import Outcome, Rules, costs_of_beliefs, hard_rules, satisfy
+from minsum.inference.solver import Decoder, Options, Solver
 from minsum.parallel import run
 
 _REPAIR_WORK = 300  # Passes over the hard rules that the search for labels may make in one round.

@@ -57,7 +57,8 @@ _TRAIL, _QUEUE, _TROUBLED, _WORK = range(4)
 def hard_rules(model: Model) -> Rules | None:
     """None if there are none, if some are potentials, or if they allow too many rows to list."""
     state_starts = np.r_[0, model.domains.cumsum()]
-    arities, members, lengths, rows = [], [], [], []
+    arities, members, lengths = [], [], []
+    rows: list[Array] = []
     for scopes, costs in () if model.potentials else model.tables:
         shared = costs.strides[0] == 0
         allowed = (costs[:1] if shared else costs) < np.inf
@@ -69,7 +70,9 @@ def hard_rules(model: Model) -> Rules | None:
             return None
         found = np.argwhere(allowed)
         firsts = state_starts[scopes]
-        rows.append((firsts[:, None] + found[:, 1:] if shared else firsts[found[:, 0]] + found[:, 1:]).astype(np.int32).ravel())
+        rows.append(
+            (firsts[:, None] + found[:, 1:] if shared else firsts[found[:, 0]] + found[:, 1:]).astype(np.int32).ravel()
+        )
         lengths.append(np.resize(np.bincount(found[:, 0], minlength=len(allowed)), len(scopes)) * scopes.shape[1])
         arities.append(np.full(len(scopes), scopes.shape[1]))
         members.append(scopes.ravel())
@@ -96,7 +99,9 @@ def satisfy(rules: Rules, costs: Array, most_work: float, cancel: Cancel | None)
     margins[np.add.reduceat(costs == 0, firsts) > 1] = 0
     order = np.argsort(-margins, kind="stable")
     labels = np.zeros(len(firsts), np.int64)
-    outcome = run(_search, rules, costs, order, float(most_work), labels, seconds=1e-9 * most_work, cancel=cancel, serial=True)
+    outcome = run(
+        _search, rules, costs, order, float(most_work), labels, seconds=1e-9 * most_work, cancel=cancel, serial=True
+    )
     return Outcome(outcome), labels
 
 
@@ -204,7 +209,12 @@ def _search(ticket: Array, rules: Rules, costs: Array, order: Array, most_work: 
                 break
             depth -= 1
             dead_ends += 1
-            variable, state, length, place = decisions[depth, 0], decisions[depth, 1], decisions[depth, 2], decisions[depth, 3]
+            variable, state, length, place = (
+                decisions[depth, 0],
+                decisions[depth, 1],
+                decisions[depth, 2],
+                decisions[depth, 3],
+            )
             if dead_ends > run_length and depth:
                 _undo(search, decisions[0, 2])
                 depth = place = dead_ends = 0

@@ -33,7 +33,7 @@ _PULL, _MOST_PULL = 2.4, 1.5  # Towards the snake: at the band's edge, and cappe
 _DRAWN_PULL, _DRAWN_REACH = 0.03, 10  # Towards the drawn polygon, for each step up to the reach.
 _SLENDER, _LEAST_PLUMPNESS = 0.45, 0.3  # A strip is slender from about 13 times as long as it is wide.
 _SWING = 1.5  # A part of the outline may move this many times as far as an even change of area would need.
-_STROKE_REACH = 60  # How far the colour under a stroke is followed.
+_STROKE_REACH = 60  # How far the colour under a stroke may be followed.
 _STROKE_RIM = 5
 
 
@@ -55,8 +55,10 @@ class Band:
         self._reach = max(rim, self._outer + 2, self._inner + 2)
         self._stroke_reach = math.ceil(_STROKE_REACH * unit)
 
+        # A second piece may be as large as the first.
+        piece = float(np.ptp(snake.polygon, axis=0).max()) / step if subject.inside else 0
         # A frame or a neighbour may leave it only one way to grow.
-        margin = math.ceil(max(rim, width + 3 * max(shift, 0), self._stroke_reach if subject.marked else 0)) + 1
+        margin = math.ceil(max(rim, width + 3 * max(shift, 0), self._stroke_reach if subject.marked else 0, piece)) + 1
         covered = (
             np.concatenate([snake.polygon, np.reshape(subject.inside.box, (2, 2))]) if subject.inside else snake.polygon
         )
@@ -64,6 +66,7 @@ class Band:
         rows, columns = region.within_image
         corner = np.array([columns.start, rows.start])
         self.origin = region.origin + corner
+        self._open_sides = *(corner == 0), *(region.last >= np.array(region.shape[::-1]))  # Where the image goes on.
         self.colours = region.colours[:, rows, columns]
         self._outline = region.from_pixels(snake.polygon) - corner
         shape = self.colours.shape[1], self.colours.shape[2]
@@ -156,21 +159,36 @@ class Band:
         from scipy import ndimage
 
         beyond = self.distances > 0
-        wrong = self._inside & beyond, self._outside & ~beyond
-        if not any(each.any() for each in wrong):
+        adding, removing = self._inside & beyond, self._outside & ~beyond
+        if not adding.any() and not removing.any():
             return None
         ys, xs = np.indices(beyond.shape).reshape(2, -1)
         pixels = Pixels(xs + self.origin[0], ys + self.origin[1], self.colours.reshape(3, -1), self.step)
         costs = self.pixel_costs.costs(pixels).reshape(beyond.shape)
-        likes = (costs < 0) & beyond, (costs > 0) & ~beyond
-        loose = wrong[0] | wrong[1]
-        for seeds, alike in zip(wrong, likes, strict=True):
-            if seeds.any():
-                near = ndimage.maximum_filter(seeds, 2 * self._stroke_reach + 1)
-                parts, count = ndimage.label(seeds | (alike & near))
-                loose |= (np.bincount(parts[seeds], minlength=count + 1) > 0)[parts]
+        loose = self._patches(adding, (costs < 0) & beyond) | self._patches(removing, (costs > 0) & ~beyond)
         widened: Array = ndimage.maximum_filter(loose, 2 * math.ceil(_STROKE_RIM * self.unit) + 1)
         return widened
+
+    def _patches(self, seeds: Array, alike: Array) -> Array:
+        """A colour that runs on and on is no part of anything, so it is followed only a little way.
+
+        One that joins the outline must end within the stroke's reach, and a separate piece within the band's box.
+        """
+        from scipy import ndimage
+
+        if not seeds.any():
+            return seeds
+        parts, count = ndimage.label(seeds | alike)
+
+        def meeting(points: Array) -> Array:
+            return np.bincount(parts[points], minlength=count + 1) > 0
+
+        rim = np.zeros(parts.shape, np.bool_)
+        rim[:, 0], rim[0], rim[:, -1], rim[-1] = self._open_sides
+        out_of_reach = ~ndimage.maximum_filter(seeds, 2 * self._stroke_reach + 1)
+        endless = meeting(rim) | (meeting(abs(self.distances) < 1.5) & meeting(out_of_reach))
+        close = ndimage.maximum_filter(seeds, 2 * math.ceil(_BAND * self.unit) + 1)
+        return np.asarray(meeting(seeds)[parts] & (close | ~endless[parts]))
 
 
 def band_pixels(subject: Subject) -> float:

@@ -1,5 +1,7 @@
 """Divides the pixels that two masks both took, by a cut between them."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from minsum.arrays import Array
@@ -12,6 +14,7 @@ from minsum.segmentation.pixels.cut import minimum_cut
 from minsum.segmentation.pixels.layer import FREE, OFF, ON, Layer
 from minsum.segmentation.pixels.smoothness import weigh_by_contrast
 from minsum.segmentation.pixels.subject import Subject
+from minsum.segmentation.pixels.tidying import tidied
 from minsum.segmentation.priors import Priors
 
 _PULL = 3.0  # Nats, for a pixel that lies a band's width deeper in one outline than in the other.
@@ -45,7 +48,13 @@ def divided(photo: Photo, first: Claim, second: Claim, cancel: Cancel | None) ->
         won = _nearer_half(disputed, one, other)
     brushed = [Mask.of(painted((part.inside for part in parts), box), box.origin) for _, parts in (first, second)]
     won = ((won | brushed[0]) - brushed[1]) & disputed
-    return one - (disputed - won), other - won
+    one, other = one - (disputed - won), other - won
+    one = tidied(one, _as_one(first[1], other))
+    return one, tidied(other, _as_one(second[1], one))
+
+
+def _as_one(parts: list[Subject], rival: Mask) -> Subject:
+    return replace(parts[0], inside=Mask.union(part.inside for part in parts), barred=parts[0].barred | rival)
 
 
 def _distances(subjects: list[Subject], box: Box, reach: float) -> Array:

@@ -2,13 +2,13 @@
 
 import numpy as np
 
-from minsum.arrays import Array
 from minsum.geometry.masks import Mask
+from minsum.geometry.parts import LEAST_PIECE, small_parts
 from minsum.geometry.polygons import signed_area
 from minsum.segmentation.pixels.subject import Subject
 
 _SPECK = 0.05  # Of the mask's area.
-_BAND_WIDTH, _LEAST_PIECE = 16, 16  # What is as wide as the band, and has this many pixels, is a piece and no speck.
+_BAND_WIDTH = 16  # What is as wide as the band is a piece and no speck.
 _PINHOLE, _LEAST_HOLE = 0.004, 4  # Likewise, and in pixels.
 
 
@@ -18,25 +18,16 @@ def tidied(mask: Mask, subject: Subject) -> Mask:
     pinched = any(
         len(np.unique(loop @ (1, 1 << 32))) < len(loop) for loop in mask.corners
     )  # Round a hole, at a corner.
-    if len(areas) < 2 and not pinched:
+    if not areas or (len(areas) < 2 and not pinched):
         return mask
     box = mask.box.grown(1)
     pixels = mask.within(box)
     if sum(area > 0 for area in areas) > 1:
         band = _BAND_WIDTH * subject.snake.unit * subject.snake.step
-        least = min(_SPECK * mask.area, max(areas) / 2, max(band**2, _LEAST_PIECE))
-        pixels &= ~_small_parts(pixels, least, subject.inside.within(box), diagonal=subject.priors.convexity > 0)
+        least = min(_SPECK * mask.area, max(areas) / 2, max(band**2, LEAST_PIECE))
+        pixels &= ~small_parts(pixels, least, subject.inside.within(box), diagonal=subject.priors.convexity > 0)
     if pinched or min(areas) < 0:
         wanted = (subject.outside | subject.barred).within(box)
         wanted[0, 0] = True  # The outside.
-        pixels |= _small_parts(~pixels, max(_PINHOLE * mask.area, _LEAST_HOLE), wanted, diagonal=False)
+        pixels |= small_parts(~pixels, max(_PINHOLE * mask.area, _LEAST_HOLE), wanted, diagonal=False)
     return Mask.of(pixels, box.origin)
-
-
-def _small_parts(pixels: Array, least: float, wanted: Array, diagonal: bool) -> Array:
-    from scipy import ndimage
-
-    parts, count = ndimage.label(pixels, np.ones((3, 3)) if diagonal else None)
-    small = np.bincount(parts.ravel(), minlength=count + 1) < least
-    small[parts[wanted]] = small[0] = False
-    return np.asarray(small[parts])

@@ -17,6 +17,7 @@ _REACH = 8  # Steps that a snake can move, for an object of full size.
 _PLAIN = 0.18  # Under this a pixel passes for background, with the glow of a blurred object.
 _RAISED = 0.21  # Over this it is part of something.
 _TINTED, _GLOW = 0.04, 4  # Slack this far from the background, beyond so many steps of glow, is not background.
+_LEVEL = 0.75  # Slack is level if its outer part keeps this share of its inner part's tint.
 _CLUTTERED = 0.09
 _FAINT_EDGE = 0.13  # A change of this much within the snake's reach is an edge.
 _NOISE_SPREAD, _LEAST_CLARITY = 1.5, 3.0  # In medians of the background's own scatter.
@@ -60,11 +61,8 @@ def tightened(surroundings: Surroundings) -> Array | None:
     if np.count_nonzero(slack < tones.plain) <= _PLAIN_IN_SLACK * len(slack):
         return None
     clear = ~ndimage.maximum_filter(raised, 5)
-    far_slack = region.colours[:, (distances <= 0) & ~ndimage.maximum_filter(raised, 2 * _GLOW + 1)]
-    if far_slack.shape[1] > len(slack) / 4:
-        tint = _lengths(_quantile(far_slack, 0.5)[:, None] - tones.background)[0]
-        if tint > max(tones.noise, _TINTED * tones.contrast):
-            return None
+    if _is_tinted(surroundings, raised, tones):
+        return None
     if _has_faint_edge(surroundings, clear, tones.contrast, reach):
         return None
     thing = _enclosed_thing(raised, relief, distances, reach)
@@ -90,6 +88,27 @@ def _tones_if_loose(surroundings: Surroundings, reach: float) -> _Tones | None:
     at_lasso = unlike[distances[distances <= 0] > -max(0.3 * reach, 1.2)]
     loose = np.count_nonzero(at_lasso < tones.plain) > _PLAIN_AT_LASSO * len(at_lasso)
     return tones if loose and tones.contrast > _LEAST_CLARITY * tones.noise else None
+
+
+def _is_tinted(surroundings: Surroundings, raised: Array, tones: _Tones) -> bool:
+    """Whether the slack has a colour of its own. A glow fades away from its object, where a cytoplasm stays level."""
+    from scipy import ndimage
+
+    colours, distances = surroundings.region.colours, surroundings.distances
+    gaps = ndimage.distance_transform_cdt(~raised)
+    slack = (distances <= 0) & (gaps > _GLOW)
+    far = np.count_nonzero(slack) > np.count_nonzero((distances <= 0) & (gaps > 1)) / 4
+    slack = slack if far else (distances <= 0) & (gaps > 1)
+    if np.count_nonzero(slack) < _LEAST_POINTS:
+        return False
+
+    def tint(points: Array) -> float:
+        return float(_lengths(_quantile(colours[:, points], 0.5)[:, None] - tones.background)[0])
+
+    middle = _quantile(gaps[slack], 0.5)
+    outer, inner = tint(slack & (gaps >= middle)), tint(slack & (gaps <= _quantile(gaps[slack], 0.15)))
+    level = outer > _LEVEL * inner and outer > max(2 * tones.noise, 1e-4 * tones.contrast)
+    return bool(level or (far and tint(slack) > max(tones.noise, _TINTED * tones.contrast)))
 
 
 def _has_faint_edge(surroundings: Surroundings, clear: Array, contrast: float, reach: float) -> bool:
