@@ -5,6 +5,7 @@ import tracemalloc
 from functools import partial
 
 import numpy as np
+import tropical_gemm
 
 import minsum
 from measuring import against_peer, ms, side_by_side, verdict
@@ -26,7 +27,7 @@ def typed(operands, dtype):
 
 def speed():
     print("auto against tropical-gemm")
-    cases = [(uniform, 256, 2), (uniform, 1024, 10), (uniform, 4096, 15), (snake, 441, 4), (snake, 961, 4)]
+    cases = [(uniform, 256, 2), (uniform, 1024, 20), (uniform, 4096, 40), (snake, 441, 4), (snake, 961, 4)]
     cases += [(make, n, 2) for make in (distances, projections) for n in (256, 1024)]
     for make, n, target in cases:
         operands = make(n)
@@ -35,6 +36,37 @@ def speed():
             ours, peer = against_peer(partial(minsum.min_sum_product, a, b), [(a, b)])
             figures = f"{ms(ours):>9} against {ms(peer):>9}  {peer / ours:5.1f}×"
             print(f"  {make.__name__:12}{n:5} {a.dtype} {figures}", verdict(peer / ours >= target, f"{target}×"))
+
+
+def small():
+    print("small float32 products against tropical-gemm's best way of doing them")
+    for n in (32, 64, 128):
+        a, b = typed(uniform(n), np.float32)
+        ours, peer = against_peer(partial(minsum.min_sum_product, a, b), [(a, b)])
+        print(f"  one of {n:3} {ms(ours):>10} against {ms(peer):>10} {peer / ours:5.1f}×", verdict(peer >= ours, "1×"))
+    for n in (8, 16, 32, 64):
+        a, b = RNG.random((2, 1000, n, n), np.float32)
+        multiply = partial(minsum.min_sum_product, a, b)
+        batched = partial(tropical_gemm.minplus_matmul_batched_with_argmax, a, b)
+        together = tuple(side_by_side({"ours": multiply, "peer": batched}).values())
+        in_turn = against_peer(multiply, list(zip(a, b, strict=True)))
+        ours, peer = min(together, in_turn, key=lambda times: times[1])
+        print(
+            f"  1000 of {n:2} {ms(ours):>9} against {ms(peer):>10} {peer / ours:5.1f}×", verdict(peer >= 4 * ours, "4×")
+        )
+    model, tables = minsum.Model([53] * 150), RNG.random((2, 149, 53, 53), np.float32)
+    for step in (1, 2):
+        model.add_pairwise(range(150 - step), range(step, 150), tables[step - 1, : 150 - step])
+    ours, peer = against_peer(partial(minsum.solve, model), list(zip(*tables[:, :148], strict=True)))
+    print(f"  a chain of 148 products of 53 states {ms(ours)} against {ms(peer)}", verdict(peer >= 2 * ours, "2×"))
+
+
+def argmin():
+    print("the time with an argmin over the time without")
+    for make, n in ((snake, 289), (uniform, 256), (uniform, 1024)):
+        multiply = partial(minsum.min_sum_product, *typed(make(n), np.float32))
+        plain, tracked = side_by_side({"plain": multiply, "argmin": partial(multiply, return_argmin=True)}).values()
+        print(f"  {make.__name__:12}{n:5} {tracked / plain:.2f}", verdict(tracked <= 1.5 * plain, "1.5"))
 
 
 def choice():
@@ -88,6 +120,6 @@ def memory():
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (speed, choice, methods, memory)}
+    parts = {part.__name__: part for part in (speed, small, argmin, choice, methods, memory)}
     for name in sys.argv[1:] or parts:
         parts[name]()

@@ -130,7 +130,11 @@ def test_lists_mixed_types_and_empty_results():
         ([[1, np.nan]], [[1], [2]], r"A holds nan at \(0, 1\)"),
         ([[1, 2]], [[1], [-np.inf]], r"B holds -inf at \(1, 0\)"),
         ([[1, 2]], [[1, 2]], "shapes"),
-        ([1, 2], [1, 2], "shapes"),
+        ([1, 2], [1, 2, 3], "shapes"),
+        (1, [[1]], "shapes"),
+        (np.ones((2, 1, 1)), np.ones((3, 1, 1)), "broadcast"),
+        ([[[1.0]], [[np.nan]]], [[[1.0]]], r"A holds nan at \(1, 0, 0\)"),
+        ([[[0.0]], [[-1.7e308]]], [[[-1.7e308]]], "overflows"),
         (np.ones((2, 0)), np.ones((0, 2)), "no columns"),
         ([[1, 2], [3]], [[1]], "rectangular"),
         ([["a"]], [[1]], "real numbers"),
@@ -197,3 +201,45 @@ def test_callers_on_several_threads_get_their_own_answers():
         results = list(pool.map(lambda pair, method: min_sum_product(*pair, method), pairs, minsum.METHODS))
     for pair, c in zip(pairs, results, strict=True):
         assert np.array_equal(c, brute_force(*pair))
+
+
+def check_stack(a, b, method):
+    c, j, additions = min_sum_product(a, b, method, return_argmin=True, return_additions=True)
+    assert np.shape(c) == np.shape(j) == np.matmul(np.zeros(a.shape), np.zeros(b.shape)).shape
+    assert additions > 0 or not c.size
+    sums = np.atleast_2d(a)[..., None] + (b[:, None] if b.ndim == 1 else b)[..., None, :, :]
+    expected = sums.min(axis=-2) + a.dtype.type(0)
+    assert c.tobytes() == min_sum_product(a, b, method).tobytes() == expected.tobytes()
+    assert np.array_equal(np.take_along_axis(sums, j.reshape(expected.shape)[..., None, :], -2)[..., 0, :], expected)
+
+
+@every_method
+@pytest.mark.parametrize(
+    "shapes",
+    [
+        [(5,), (5,)],
+        [(5,), (5, 3)],
+        [(4, 5), (5,)],
+        [(5,), (2, 5, 3)],
+        [(2, 4, 5), (5,)],
+        [(2, 3, 4, 5), (5, 6)],
+        [(4, 5), (3, 5, 6)],
+        [(2, 1, 4, 5), (3, 5, 6)],
+        [(0, 4, 5), (1, 5, 6)],
+        [(2, 3, 1100), (2, 1100, 2)],
+    ],
+    ids=str,
+)
+def test_vectors_and_stacks_are_taken_as_matmul_takes_them(shapes, method):
+    rng = np.random.default_rng(0)
+    check_stack(*(rng.random(shape, np.float32) for shape in shapes), method)
+
+
+@pytest.mark.parametrize("dtype", [np.float32, np.float64, np.int64])
+def test_stacks_of_every_small_size_equal_brute_force(dtype):
+    rng = np.random.default_rng(1)
+    for columns in range(1, 140):
+        count, rows, depth = rng.integers(1, 12, 3)
+        a, b = rng.integers(-(2**58), 2**58, (count, rows, depth)), rng.integers(0, 2**58, (count, depth, columns))
+        check_stack(a.astype(dtype), b.astype(dtype), "auto")
+    check_stack(*rng.choice([0.0, -0.0, 1.0, np.inf], (2, 3000, 9, 9)), "auto")  # Enough for several threads.

@@ -87,3 +87,11 @@ def test_the_command_keeps_names_as_text(tmp_path, capsys):
     assert read_scores(out) == read_scores(items)
     with pytest.raises(minsum.InputError, match="not one of the items"):
         read_preferences(preferences, ["Tea"])
+
+
+def test_many_items_with_few_preferences_reach_the_optimum():
+    """One broken preference ties two items, which then belong where their mean score does."""
+    scores = np.linspace(1, 0, 3001)
+    order = minsum.aggregate_ranks(scores, [(2800, 200)]).order.tolist()
+    assert order.index(2800) + 1 == order.index(200) and abs(order.index(200) - 1500) <= 2
+    assert [item for item in order if item not in (200, 2800)] == sorted(set(order) - {200, 2800})

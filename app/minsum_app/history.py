@@ -36,7 +36,7 @@ class History(Generic[State]):
             self._gesture = None
 
     def amend(self, complete: Callable[[State], State]) -> None:
-        """Fill in what a solver has found, in the present state and in those just before that lack it. It is no step."""
+        """Fill in what a solver has found, in the present state and those just before that lack it. It is no step."""
         self.state = complete(self.state)
         for back in range(1, len(self._past) + 1):
             earlier = self._past[-back]

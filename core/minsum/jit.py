@@ -1,13 +1,13 @@
 """How kernels are compiled and cached.
 
 numba's own cache misses a change to a callee in another file, and raises when it has nowhere to
-write. This one is stamped with every MinSum source that a kernel's file imports, lives in the
-user's cache folder, and is skipped if that folder cannot be written.
+write, and runs whatever a damaged file holds. This one is stamped with a hash of the whole package,
+has checksums, lives in the user's cache folder, and is skipped if that folder cannot be written.
 """
 
 import hashlib
 import os
-import re
+import pickle
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from contextvars import ContextVar
@@ -29,7 +29,7 @@ index64 = cast(Callable[[Any], int], np.uint64)
 signed = cast(Callable[[Any], int], np.int64)  # Before mixing with signed numbers, which would give a float.
 
 _PACKAGE = Path(__file__).parent
-_IMPORT = re.compile(rb"^from minsum\.([\w.]+) import", re.MULTILINE)
+_CHECKSUM_BYTES = hashlib.sha256().digest_size
 _may_compile = ContextVar("may_compile", default=True)
 
 
@@ -48,14 +48,12 @@ def cached_only() -> Iterator[None]:
 
 
 @cache
-def source_stamp(file: Path) -> bytes:
-    """A hash of a source file and of all MinSum modules that it imports, directly or not."""
-    source = file.read_bytes()
-    digest = hashlib.sha256(source)
-    for module in _IMPORT.findall(source):
-        path = _PACKAGE.joinpath(*module.decode().split("."))
-        digest.update(source_stamp(path / "__init__.py" if path.is_dir() else path.with_suffix(".py")))
-    return digest.digest()
+def package_stamp() -> bytes:
+    return _checksum(b"".join(file.read_bytes() for file in sorted(_PACKAGE.rglob("*.py"))))
+
+
+def _checksum(data: bytes) -> bytes:
+    return hashlib.sha256(data).digest()
 
 
 def cache_folder() -> Path:
@@ -67,7 +65,7 @@ class _Locator(caching.UserWideCacheLocator):  # type: ignore[misc]
         return str(cache_folder() / "kernels" / self.get_suitable_cache_subpath(self._py_file))
 
     def get_source_stamp(self) -> bytes:
-        return source_stamp(Path(self._py_file))
+        return package_stamp() + _checksum(Path(self._py_file).read_bytes())  # A kernel may lie outside the package.
 
 
 class _CacheImpl(caching.CompileResultCacheImpl):  # type: ignore[misc]
@@ -82,8 +80,16 @@ class _CacheFiles(caching.IndexDataCacheFile):  # type: ignore[misc]
         self._stem, self._current = f"{name}.", f"{name}.{_digest(stamp, numba.__version__)}."
 
     def load(self, key: Any) -> Any:
-        with suppress(Exception):  # Missing, or cut short by a power cut.
-            return self._load_data(self._current + _digest(key))
+        with suppress(Exception):  # Missing, or it names something that another library no longer has.
+            stored = Path(self._cache_path, self._current + _digest(key)).read_bytes()
+            checksum, pickled = stored[:_CHECKSUM_BYTES], stored[_CHECKSUM_BYTES:]
+            if checksum == _checksum(pickled):
+                return pickle.loads(pickled)
+        return None
+
+    def _dump(self, data: Any) -> bytes:
+        pickled: bytes = super()._dump(data)
+        return _checksum(pickled) + pickled
 
     def save(self, key: Any, data: Any) -> None:
         self._save_data(self._current + _digest(key), data)

@@ -104,7 +104,7 @@ def _with_annotations(document: Document, annotations: list[Annotation]) -> Docu
 
 
 def every_sheet(document: Document) -> tuple[list[Sheet], str]:
-    """Those of the project, and the folder's other images that have a labelme file; and a note of any that is damaged."""
+    """Those of the project and the folder's other images with a labelme file; and a note of any that is damaged."""
     sheets = [*(refreshed(sheet, document) for sheet in document.others), document.sheet]
     here, seen = document.picture.path, {sheet.picture.path for sheet in sheets}
     errors = []

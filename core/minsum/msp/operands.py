@@ -1,12 +1,12 @@
 """Checks a product's input, and brings it into a form that the kernels take."""
 
+import math
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike
 
-from minsum.arrays import Array, as_numbers, kernel_form, require_costs
+from minsum.arrays import Array, kernel_form, require_costs
 from minsum.cancel import Cancel
 from minsum.errors import InputError
 from minsum.jit import inline, kernel
@@ -21,7 +21,7 @@ _FLOAT32, _FLOAT64 = np.dtype(np.float32), np.dtype(np.float64)
 
 @dataclass(slots=True)
 class Product:
-    """One product to compute. Arrays are C-contiguous, and float32, float64 or int64 alike."""
+    """One product to compute, or a stack of them. Arrays are C-contiguous, and float32, float64 or int64 alike."""
 
     a: Array
     b: Array
@@ -39,12 +39,12 @@ class Product:
     def survey(self) -> int:
         if self.findings is None:
             seconds = 3e-11 * (self.a.nbytes + self.b.nbytes)
-            self.findings = run(_survey, self.a, self.b, seconds=seconds, cancel=self.cancel)
+            self.findings = run(_survey, self.a.ravel(), self.b.ravel(), seconds=seconds, cancel=self.cancel)
         return self.findings
 
     @property
     def sums(self) -> int:
-        return len(self.a) * self.b.size
+        return self.c.size * int(self.a.shape[-1])
 
     @property
     def top(self) -> Any:
@@ -60,17 +60,10 @@ def note(notes: Array | None, i: int, j: int, k: int, count: int) -> None:
         notes[notes[0, 0], 0], notes[notes[0, 0], 1], notes[notes[0, 0], 2], notes[notes[0, 0], 3] = i, j, k, count
 
 
-def prepare(
-    a: ArrayLike, b: ArrayLike, want_argmin: bool, check: bool, cancel: Cancel | None
-) -> tuple[Product, np.dtype[Any]]:
+def prepare(a: Array, b: Array, want_argmin: bool, check: bool, cancel: Cancel | None) -> tuple[Product, np.dtype[Any]]:
     """The product to compute, and the type in which the caller expects it."""
-    a, b = as_numbers(a, "A"), as_numbers(b, "B")
-    if a.ndim != 2 or b.ndim != 2 or a.shape[1] != b.shape[0]:
-        raise InputError(f"A and B must have shapes (m, n) and (n, p), not {a.shape} and {b.shape}.")
-    shape = a.shape[0], b.shape[1]
-    if not a.shape[1]:
-        raise InputError("A has no columns, so there is nothing to take the minimum of.")
-    if max(a.size, b.size, shape[0] * shape[1]) > MOST_ENTRIES:
+    shape = _product_shape(a.shape, b.shape)
+    if max(a.size, b.size, math.prod(shape)) > MOST_ENTRIES:
         raise InputError(f"A, B and their product may each have up to {MOST_ENTRIES:,} entries.")
 
     result_type = np.promote_types(a.dtype, b.dtype)
@@ -89,6 +82,18 @@ def prepare(
         if product.survey() >= _NEGATIVE_ZERO:
             product.b = b + 0.0  # -0.0 ties with 0.0, and each method would keep whichever it met first.
     return product, result_type
+
+
+def _product_shape(a: tuple[int, ...], b: tuple[int, ...]) -> tuple[int, ...]:
+    if len(a) < 2 or len(b) < 2 or a[-1] != b[-2]:
+        raise InputError(f"A and B must have shapes (..., m, n) and (..., n, p), not {a} and {b}.")
+    if not a[-1]:
+        raise InputError("A has no columns, so there is nothing to take the minimum of.")
+    try:
+        stack = a[:-2] if a[:-2] == b[:-2] else np.broadcast_shapes(a[:-2], b[:-2])
+    except ValueError as error:
+        raise InputError(f"Stacks of matrices with the shapes {a} and {b} cannot be broadcast together.") from error
+    return (*stack, a[-2], b[-1])
 
 
 def _exact_type(a: Array, b: Array, result_type: np.dtype[Any]) -> np.dtype[Any]:
@@ -110,7 +115,7 @@ def _require_no_negative_overflow(a: Array, b: Array) -> None:
     require_costs(a, "A")
     require_costs(b, "B")
     with np.errstate(over="ignore"):
-        if a.size and b.size and (a.min(axis=0) + b.min(axis=1)).min() == -np.inf:
+        if a.size and b.size and (a.min(axis=-2) + b.min(axis=-1)).min() == -np.inf:
             raise InputError(f"A sum of entries overflows {a.dtype} to -inf. Scale the costs down.")
 
 
@@ -124,7 +129,7 @@ def _survey(ticket: Array, a: Array, b: Array) -> int:
     for block in tasks(ticket, blocks_of_a - (-b.size // _SURVEY_BLOCK)):
         in_b = block >= blocks_of_a
         start = (block - blocks_of_a * in_b) * _SURVEY_BLOCK
-        values = (b if in_b else a).reshape(-1)[start : start + _SURVEY_BLOCK]
+        values = (b if in_b else a)[start : start + _SURVEY_BLOCK]
         for at in range(len(values)):
             value = values[at]
             extreme |= not ((abs(value) <= large) | (value == real(np.inf)))

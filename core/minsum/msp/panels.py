@@ -5,7 +5,7 @@ from numba.extending import register_jitable
 
 from minsum.arrays import Array
 from minsum.jit import inline, signed
-from minsum.msp.vectors import PANEL_BYTES, Vector, load_some, panel_width, store, store_some
+from minsum.msp.vectors import PANEL_BYTES, Vector, lane_count, load_some, panel_width, store, store_some
 
 
 @register_jitable  # type: ignore[untyped-decorator]
@@ -20,7 +20,7 @@ def new_panel(b: Array, depth: int) -> Array:
 def pack(b: Array, first_row: int, depth: int, column: int, padding: Vector, panel: Array) -> None:
     for j in range(depth):
         row = load_some(b, (first_row + j) * b.shape[1] + column, b.shape[1] - column, padding)
-        store(panel, j * panel_width(b), row)
+        store(panel, j * lane_count(padding), row)
 
 
 @inline

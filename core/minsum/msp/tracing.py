@@ -28,7 +28,7 @@ def trace_product(a: ArrayLike, b: ArrayLike, method: str) -> Trace:
     product, _ = prepare(
         as_numbers(a, "A").astype(np.float32), as_numbers(b, "B").astype(np.float32), False, True, None
     )
-    if not product.c.size or max(*product.a.shape, *product.b.shape) > MOST_TRACED:
+    if product.c.ndim != 2 or not product.c.size or max(*product.a.shape, *product.b.shape) > MOST_TRACED:
         raise InputError(f"Only matrices of 1 to {MOST_TRACED} rows and columns can be traced.")
     product.notes = np.zeros((4 * MOST_TRACED**3, 4), np.int32)
     ALGORITHMS[method](product)

@@ -65,13 +65,15 @@ def _unsettle(pulls: Pulls, item: int, restless: Array) -> None:
 
 
 @inline
-def _descend(ticket: Array, pulls: Pulls, order: Array, places: Array, restless: Array, against: Array) -> float:
+def _descend(
+    ticket: Array, pulls: Pulls, order: Array, places: Array, restless: Array, against: Array, backwards: bool
+) -> float:
     """Move the `restless` items to their best places. One that moves makes its partners restless."""
     total, before = 0.0, np.inf
     while total < before and not stopped(ticket):
         before = total
         for place in range(len(order)):
-            item = order[place]
+            item = order[len(order) - 1 - place if backwards else place]
             if restless[item]:
                 restless[item], change = False, _move(pulls, order, places, item, -1, against)
                 if change:
@@ -86,7 +88,7 @@ def improve(ticket: Array, pulls: Pulls, order: Array, shakes: Array) -> int:
 
     A row holds the run's start, its length and how far it goes. Runs carry items that preferences tie together.
     """
-    count, gained = len(order), True
+    count, gained, backwards = len(order), True, False
     against, restless = np.zeros(count), np.zeros(count, np.bool_)
     trial, places = np.empty_like(order), np.empty_like(order)
     for shake in range(len(shakes) + 1):
@@ -95,7 +97,8 @@ def improve(ticket: Array, pulls: Pulls, order: Array, shakes: Array) -> int:
         while gained and not stopped(ticket):
             for at in range(count):
                 restless[at] = True
-            gained = _descend(ticket, pulls, trial, places, restless, against) < 0
+            gained = _descend(ticket, pulls, trial, places, restless, against, backwards) < 0
+            backwards = not backwards  # A queue of items can pass a tied pair in one sweep, but only from its head.
             for at in range(count):
                 order[at] = trial[at]
         if shake == len(shakes) or stopped(ticket):
@@ -107,10 +110,10 @@ def improve(ticket: Array, pulls: Pulls, order: Array, shakes: Array) -> int:
             change += _move(pulls, trial, places, item, place + shift, against)
             _unsettle(pulls, item, restless)
         # The others get the first chance to adapt, or the run would only move back.
-        change += _descend(ticket, pulls, trial, places, restless, against)
+        change += _descend(ticket, pulls, trial, places, restless, against, backwards)
         for at in range(length):
             restless[order[start + at]] = True
-        gained = change + _descend(ticket, pulls, trial, places, restless, against) < -_GAIN
+        gained = change + _descend(ticket, pulls, trial, places, restless, against, backwards) < -_GAIN
         for at in range(count if gained else 0):
             order[at] = trial[at]
     return 0

@@ -27,7 +27,7 @@ _IMAGINED_MARKS = {",": 0.06, ".": 0.05, ".\n": 0.01, '"': 0.01, "(": 0.005, ")"
 
 @lru_cache(3)  # Each is up to 100 MB, and loads again in a moment.
 def bundled_model(language: str) -> TextModel:
-    return TextModel.from_contents(*cached(language, __file__, partial(_build, language)))
+    return TextModel.from_contents(*cached(language, partial(_build, language)))
 
 
 def _build(language: str) -> Contents:

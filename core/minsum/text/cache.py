@@ -3,21 +3,20 @@
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 from importlib.metadata import version
-from pathlib import Path
 from typing import Any
 
 from minsum.arrays import Array
 from minsum.errors import MinSumError
 from minsum.formats.archives import read_archive, write_archive
-from minsum.jit import cache_folder, source_stamp
+from minsum.jit import cache_folder, package_stamp
 
 Contents = tuple[dict[str, Any], Mapping[str, Array]]
 _KIND = "cache"
 
 
-def cached(name: str, builder: str, build: Callable[[], Contents]) -> Contents:
-    """What `build` gives. It runs again when the `builder` file, its imports or the word lists change."""
-    path, stamp = cache_folder() / "text" / f"{name}.npz", source_stamp(Path(builder)).hex() + version("wordfreq")
+def cached(name: str, build: Callable[[], Contents]) -> Contents:
+    """What `build` gives. It runs again when MinSum or the word lists change."""
+    path, stamp = cache_folder() / "text" / f"{name}.npz", package_stamp().hex() + version("wordfreq")
     with suppress(MinSumError):
         stored = read_archive(path, _KIND, 1)
         if stored[0].get("stamp") == stamp:

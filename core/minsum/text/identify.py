@@ -32,7 +32,7 @@ def _build() -> Contents:
 @cache
 def _gains() -> tuple[dict[str, int], Array]:
     """For each word, by how many nats each language finds it likelier than a rare word. Row 0 is for all the rest."""
-    header, arrays = cached("languages", __file__, _build)
+    header, arrays = cached("languages", _build)
     rows, (row, column, centibels) = dict(zip(header["words"].split(), count(1))), arrays["entries"].T
     gains = np.zeros((len(rows) + 1, len(_CODES)), np.float32)
     gains[row, column] = centibels * (math.log(10) / 100)
