@@ -199,7 +199,8 @@ class Monkey:
         workspace, deadline = self.shell.workspace, time.monotonic() + PATIENCE
         if workspace.title == "Lab":
             return
-        workspace.timing.products.rows[-1].click()
+        workspace.timing.tabs.setCurrentIndex(0)
+        list(workspace.timing.rows.values())[-1].click()
         workspace.finish_errands()
         while not workspace.solved and (workspace.live.busy or workspace.following):
             assert time.monotonic() < deadline, "It hangs."
@@ -217,10 +218,7 @@ class Monkey:
         else:
             assert workspace.result.document == state
             if workspace.title == "Text":
-                assert (
-                    workspace.output.document().toRawText().replace("\u2029", "\n")
-                    == next(mend(state, "auto", None)).text
-                )
+                assert workspace.output.document().toRawText().replace("\u2029", "\n") == next(mend(state, None)).text
             if workspace.title == "Rank":
                 assert sorted(workspace.ladder.order) == sorted(dict(state.items))
 

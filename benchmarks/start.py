@@ -21,8 +21,9 @@ def observe(launched):
         events = {
             "window": lambda: True,
             "outline": lambda: canvas.result,
-            "mask": lambda: canvas.masks,
+            "mask": lambda: canvas.stacked.masks,
             "everything": lambda: shell.ready,
+            "race": lambda: shell.workspace.timing.report,
         }
 
         def tick():

@@ -6,7 +6,7 @@ from PIL import Image
 
 import minsum
 from minsum_app.cli import main
-from minsum_app.workspaces.lab import EXPERIMENTS
+from minsum_app.workspaces.lab import EXPERIMENTS, lessons
 
 
 @pytest.mark.parametrize("method", minsum.METHODS)
@@ -42,3 +42,24 @@ def test_bench_takes_your_own_matrices(tmp_path, capsys):
     assert {row["n"] for row in json.loads(capsys.readouterr().out)["products"]} == {32, 50}
     assert main(["bench", "products", "--matrices", str(tmp_path / "a.npy")]) == 1
     assert "cannot be multiplied" in capsys.readouterr().err
+
+
+def numbers(cells):
+    return [float(cell.text.replace("−", "-") or "inf") for cell in cells]
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_the_lessons_agree_with_the_engine(seed):
+    rng = np.random.default_rng(seed)
+    a, b = rng.integers(0, 60, (2, 5, 5))
+    steps, exact = list(lessons.product(a, b)), minsum.min_sum_product(a, b)
+    for step in steps:
+        final = np.array([[cell.mood == lessons.Mood.DONE for cell in row] for row in step.tables[2].rows])
+        assert np.array_equal(np.array(list(map(numbers, step.tables[2].rows)))[final], exact[final])
+    assert final.all()
+
+    costs, by_count = rng.integers(-9, 9, 7), rng.integers(0, 9, 8)
+    *_, last = lessons.cardinality(costs[1:], by_count)
+    assert numbers(last.tables[0].rows[-1]) == [minsum.hops.Cardinality(by_count).messages(costs)[0]]
+    *_, last = lessons.convex(costs)
+    assert numbers(last.tables[0].rows[-1]) == minsum.hops.ConvexSet().messages(costs).tolist()

@@ -32,10 +32,12 @@ class Curves(pyqtgraph.PlotWidget):  # type: ignore[misc]
                 pen = pyqtgraph.mkPen(colour, width=1.5, style=style)
                 dot = {"symbol": "o", "symbolSize": 7, "symbolBrush": colour, "symbolPen": None}  # For a single round.
                 self.plot(1e3 * seconds, values, pen=pen, antialias=True, **(dot if len(seconds) == 1 else {}))
-        # Round the best energy: a weak bound would otherwise flatten everything else.
-        best, worst = min(each[-1, 1] for each in arrays), max(each[-1, 1] for each in arrays)
-        spread = max(1.3 * (worst - best), 0.15 * abs(best), 1e-6)
-        self.setYRange(best - spread, best + spread, padding=0)
+        # Show where each energy and bound ends. One whose gap is "wide" would flatten all the others.
+        ends, best = np.concatenate([each[-1, 1:] for each in arrays]), min(each[-1, 1] for each in arrays)
+        if np.isfinite(best):
+            ends = ends[abs(ends - best) <= abs(best)]
+            margin = max(0.15 * np.ptp(ends), 0.05 * abs(best), 1e-6)
+            self.setYRange(ends.min() - margin, ends.max() + margin, padding=0)
         self.getPlotItem().getViewBox().setOpacity(1)
 
     def fade(self) -> None:

@@ -1,9 +1,11 @@
-"""Races of the product methods and of the outer loops, put into words for the timing panel and for the terminal."""
+"""Races of whole answers, of the product methods and of the outer loops, in words for the panel and the terminal."""
 
 from __future__ import annotations
 
+import math
+import threading
 import time
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple, Protocol
 
@@ -22,7 +24,7 @@ class Choice(NamedTuple):
     @property
     def explanation(self) -> str:
         if self.discard:
-            return "Bounds rule out most states; auto solves the rest."
+            return "Bounds rule out most states; auto solves the rest. Not in the paper. All cores."
         return EXPLANATIONS[self.method]
 
 
@@ -30,14 +32,16 @@ CHOICES = (*map(Choice, minsum.METHODS), Choice("auto", discard=True))
 DEFAULT_CHOICE = CHOICES[-1]
 PRODUCT_COLUMNS = ("time", "adds", "speed")
 LOOP_COLUMNS = ("time", "rounds", "gap")
+Answerer = Callable[["minsum.Cancel"], tuple[str, ...]]  # Solves the problem, and says how good its answer is.
 
 
 class Line(NamedTuple):
     name: str
-    seconds: float
+    seconds: float  # NaN for no bar: it did not do the same work as the others.
     cells: tuple[str, ...]
     agrees: bool | None = None
     curve: tuple[tuple[float, float, float], ...] = ()  # Seconds, energy and bound.
+    remark: str = ""  # In place of the cells.
 
 
 @dataclass(frozen=True)
@@ -50,7 +54,8 @@ class Report:
 
     def table(self) -> str:
         verdicts = {True: "agrees", False: "DIFFERS", None: ""}
-        rows = [("", *self.columns), *((line.name, *line.cells, verdicts[line.agrees]) for line in self.lines)]
+        rows = [("", *self.columns)]
+        rows += [(line.name, *(line.cells or [line.remark]), verdicts[line.agrees]) for line in self.lines]
         text = (f"  {name:15}" + "".join(f"{cell:>10}" for cell in cells).rstrip() for name, *cells in rows)
         return "\n".join((self.problem, self.scope, *text))
 
@@ -63,22 +68,63 @@ def race_products(
     cancel: minsum.Cancel | None,
     cliques: bool = False,
 ) -> Iterator[Report]:
-    rest = "" if cliques else "; auto + discard solved it all"
     for standings in minsum.race(model, budget=budget, cliques=cliques, cancel=cancel):
         first = "the first product" if standings.products == 1 else f"the first {standings.products} products"
         if standings.whole:
             scope = f"Whole solves, {standings.products} products each."
         elif standings.final:
-            scope = f"Whole solves would take too long, so all ran {first}{rest}."
+            scope = f"Whole solves are too slow, so all ran {first}."
         else:
-            scope = f"Racing: all have run {first}{rest}."
+            scope = f"Racing: all have run {first}."
         lines = []
         for choice, timing in zip(CHOICES, standings.timings, strict=False):
-            at_least = ">" if timing.whole and not standings.whole else ""
-            cells = duration(timing.seconds), _count(timing.additions), at_least + _times(timing.speedup)
-            lines.append(Line(choice.label, timing.seconds, cells, timing.agrees))
+            if timing.whole and not standings.whole:
+                remark = f"the whole solve: {duration(timing.seconds)}"
+                lines.append(Line(choice.label, math.nan, (), timing.agrees, remark=remark))
+            else:
+                cells = duration(timing.seconds), _count(timing.additions), _times(timing.speedup)
+                lines.append(Line(choice.label, timing.seconds, cells, timing.agrees))
         heading = f"{problem}. Building costs: {duration(build_seconds)}."
         yield Report(heading, scope, PRODUCT_COLUMNS, tuple(lines), standings.final)
+
+
+def race_answers(
+    answerers: Mapping[str, Answerer],
+    live: str,
+    columns: tuple[str, ...],
+    problem: str,
+    budget: float,
+    cancel: minsum.Cancel | None,
+) -> Iterator[Report]:
+    """Each gives its whole answer, unless that takes more than its share of the budget. The `live` one always does."""
+    lines: list[Line] = []
+    share = budget / len(answerers)
+    scope = f"Whole answers. All but the live one get up to {duration(share)}."
+    for name, answer in answerers.items():
+        lines.append(_answer_line(name, answer, threading.TIMEOUT_MAX if name == live else share, cancel))
+        yield Report(problem, scope, columns, tuple(lines), len(lines) == len(answerers))
+
+
+def _answer_line(name: str, answer: Answerer, limit: float, cancel: minsum.Cancel | None) -> Line:
+    own, outer = minsum.Cancel(), cancel or minsum.Cancel()
+    deadline = threading.Timer(limit, own.set)
+    deadline.daemon = True
+    line = Line(name, math.nan, (), remark=f"stopped at {duration(limit)}")
+    with outer.also(own.set):
+        deadline.start()
+        try:
+            for _ in range(2):  # The first run may have to load or build something. It counts if it is the only one.
+                start = time.perf_counter()
+                quality = answer(own)
+                seconds = time.perf_counter() - start
+                line = Line(name, seconds, (duration(seconds), *quality))
+        except minsum.Cancelled:
+            outer.check()
+        except minsum.InputError:
+            line = Line(name, math.nan, (), remark="does not apply")
+        finally:
+            deadline.cancel()
+    return line
 
 
 class Round(Protocol):
@@ -96,9 +142,7 @@ def race_loops(
     """Run each outer loop from cold, until it ends or has used its share of the budget."""
     lines: list[Line] = []
     share = budget / len(loops)
-    scope = (
-        f"Each starts cold and gets up to {duration(share)}.\nSolid lines are energies, and dashed ones lower bounds."
-    )
+    scope = f"From cold, for up to {duration(share)} each. Dashed lines are bounds."
     for loop in loops:
         next(iter(rounds(loop)))  # Compiles whatever it needs.
         curve, start = [], time.perf_counter()

@@ -1,12 +1,14 @@
 """The timing panel: each algorithm's time on the problem on screen, and the choice of live solver."""
 
 import math
+from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-from PySide6.QtCore import Qt, Signal
-from PySide6.QtWidgets import QButtonGroup, QTabBar, QVBoxLayout, QWidget
+from PySide6.QtCore import QSignalBlocker, Qt, Signal
+from PySide6.QtWidgets import QButtonGroup, QTabBar, QToolButton, QVBoxLayout, QWidget
 
-from minsum_app.racing import CHOICES, LOOP_COLUMNS, PRODUCT_COLUMNS, Choice, Report
+from minsum_app.racing import Report
+from minsum_app.timing_pages import Page
 from minsum_app.timing_row import TimingRow
 from minsum_app.widgets import column, label, row
 
@@ -17,94 +19,103 @@ _LOOP_COLOURS = ("#e08a1e", "#a371f7", "#16a5a3", "#e0558a")
 
 
 class _Table(QWidget):
-    chosen = Signal()
-    picked = Signal()  # A row was clicked, perhaps the one already chosen.
+    chosen = Signal(str)
 
-    def __init__(self, columns: tuple[str, ...], explanations: dict[str, str], default: int) -> None:
-        super().__init__()
+    def __init__(self, page: Page) -> None:
+        super().__init__(toolTip=page.about)
         header, self._explanation = TimingRow(""), label(style="muted", wrap=True)
-        header.cells = columns
-        self.rows = [TimingRow(*each) for each in explanations.items()]
-        self.group = QButtonGroup(self)
-        for number, each in enumerate(self.rows):
-            self.group.addButton(each, number)
+        header.cells = page.columns
+        self.rows = {name: TimingRow(name, explanation, page.chooses) for name, explanation in page.rows.items()}
+        self._group = QButtonGroup(self)
+        for each in self.rows.values():
+            self._group.addButton(each)
             each.pointed_at.connect(self._explain)
-        self.rows[default].setChecked(True)
-        self.group.idToggled.connect(lambda _, checked: self.chosen.emit() if checked else None)
-        self.group.idClicked.connect(lambda _: self.picked.emit())
-        self.chosen.connect(self._explain)
+        for each, colour in zip(self.rows.values(), _LOOP_COLOURS if page.plotted else (), strict=False):
+            each.colour = colour
+        self._group.buttonToggled.connect(lambda each, checked: self.chosen.emit(each.text()) if checked else None)
         self._explanation.setContentsMargins(0, 5, 0, 0)
-        column(header, *self.rows, self._explanation, parent=self)
+        self._explanation.setMinimumHeight(2 * self.fontMetrics().lineSpacing() + 7)
+        self._explanation.setAlignment(Qt.AlignmentFlag.AlignTop)
+        column(header, *self.rows.values(), self._explanation, parent=self)
+
+    @property
+    def highlighted(self) -> str:
+        return next((name for name, each in self.rows.items() if each.isChecked()), "")
+
+    def highlight(self, name: str) -> None:
+        if name in self.rows and name != self.highlighted:
+            with QSignalBlocker(self._group):
+                self.rows[name].setChecked(True)
         self._explain()
 
     def show_report(self, report: Report) -> None:
-        if not report.lines:
-            return
         logs = [math.log10(line.seconds) for line in report.lines]
-        timed = [log for log in logs if not math.isnan(log)]  # A method that does not apply has no time.
+        timed = [log for log in logs if not math.isnan(log)] or [0.0]
         low, high = math.floor(min(timed) - 0.2), math.ceil(max(timed))
-        for each, line, log in zip(self.rows, report.lines, logs, strict=False):
-            each.cells, each.agrees, each.current = line.cells, line.agrees, True
-            each.share = 0.0 if math.isnan(log) else (log - low) / (high - low)
-            each.decades = high - low
+        for line, log in zip(report.lines, logs, strict=True):
+            each = self.rows[line.name]
+            each.cells, each.remark, each.agrees, each.current = line.cells, line.remark, line.agrees, True
+            each.share, each.decades = (log - low) / (high - low), high - low
             each.update()
 
     def _explain(self, explanation: str = "") -> None:
-        self._explanation.setText(explanation or self.rows[self.group.checkedId()].explanation)
+        highlighted = self.rows.get(self.highlighted)
+        self._explanation.setText(explanation or (highlighted.explanation if highlighted else ""))
 
 
 class TimingPanel(QWidget):
-    chosen = Signal()
-    turned = Signal()  # To the other page.
+    chosen = Signal(str, str)  # A page and one of its rows, by the user.
+    turned = Signal()  # To another page, or folded, or unfolded.
 
-    def __init__(self, choices: tuple[Choice, ...], pages: tuple[str, ...], loops: dict[str, str], loop: str) -> None:
-        """The last of `choices` is the default; with none, only the loops race. `pages` names the two if both do."""
+    def __init__(self, pages: Sequence[Page]) -> None:
         super().__init__()
         self.report: Report | None = None
-        explanations = {choice.label: choice.explanation for choice in choices or CHOICES}
-        self._choices = choices
-        self.products = _Table(PRODUCT_COLUMNS, explanations, len(explanations) - 1)
-        self.products.setToolTip("Each method solves the problem on screen from scratch. A tick: it agrees with naive.")
-        self.loops = _Table(LOOP_COLUMNS, loops, list(loops).index(loop))
-        self._loops = tuple(loops)
-        self.loops.setToolTip("The gap between energy and bound limits how far the answer can be from the best.")
-        for each, colour in zip(self.loops.rows, _LOOP_COLOURS, strict=False):
-            each.colour = colour
         self.curves: Curves | None = None
+        self._pages, self._tables = pages, {page.name: _Table(page) for page in pages}
         self._problem, self.scope = label(" ", "muted", wrap=True), label(style="muted", wrap=True)
-        self.scope.setMinimumHeight(2 * self.fontMetrics().lineSpacing() + 2)  # So that the rows never jump.
-        self.scope.setAlignment(Qt.AlignmentFlag.AlignTop)
         self.tabs = QTabBar(drawBase=False)
         self.tabs.setObjectName("pages")
-        for page in pages:
-            self.tabs.addTab(page)
-        heading = row(label("Time for each algorithm", "heading"), None, self.tabs)
+        for name, table in self._tables.items():
+            self.tabs.addTab(name)
+            table.chosen.connect(lambda chosen, name=name: self.chosen.emit(name, chosen))
+        self.fold = QToolButton(autoRaise=True)
+        self.fold.setToolTip("Fold the timings away, or unfold them")
+        self.fold.setAccessibleName("Fold the timings")
+        self._body = column(self._problem, self.scope, *self._tables.values())
+        heading = row(self.fold, label("Time for each algorithm", "heading"), None, self.tabs)
         heading.setContentsMargins(0, 0, 0, 4)
-        column(heading, self._problem, self.scope, self.products, self.loops, parent=self)
+        column(heading, self._body, parent=self)
+        self.folded = False
         self._show_page()
-        self.products.chosen.connect(self.chosen)
-        self.loops.chosen.connect(self.chosen)
         self.tabs.currentChanged.connect(self._turn)
+        self.fold.clicked.connect(self._fold)
 
     @property
-    def choice(self) -> Choice:
-        return self._choices[self.products.group.checkedId()]
+    def page(self) -> Page:
+        return self._pages[self.tabs.currentIndex()]
 
     @property
-    def loop(self) -> str:
-        return self._loops[self.loops.group.checkedId()]
+    def rows(self) -> dict[str, TimingRow]:
+        """Of the page in view."""
+        return self._tables[self.page.name].rows
 
     @property
-    def on_loops(self) -> bool:
-        return self.tabs.currentIndex() == 1 or not self._choices
+    def highlighted(self) -> str:
+        return self._tables[self.page.name].highlighted
+
+    def highlight(self, page: Page, name: str) -> None:
+        """Mark the row that made the answer on screen."""
+        self._tables[page.name].highlight(name)
 
     def show_report(self, report: Report) -> None:
         self.report = report
         self.scope.setText(report.scope)
         self._problem.setText(report.problem)
-        (self.loops if self.on_loops else self.products).show_report(report)
-        if self.on_loops:
+        self._tables[self.page.name].show_report(report)
+        if self.page.plotted and report.lines:
             self._plot().draw([line.curve for line in report.lines], _LOOP_COLOURS)
+        elif not report.lines:
+            self.clear()
 
     def set_aside(self, reason: str) -> None:
         """Fade the figures, which no longer describe what is on screen."""
@@ -112,25 +123,42 @@ class TimingPanel(QWidget):
         if self.report:
             self.report = None
             self._problem.setText(" ")
-            for each in (*self.products.rows, *self.loops.rows):
+            for each in self._all_rows():
                 each.current = False
                 each.update()
             if self.curves:
                 self.curves.fade()
 
+    def clear(self) -> None:
+        """Even faded, the figures of another document would mislead."""
+        for each in self._all_rows():
+            each.cells, each.remark, each.agrees = (), "", None
+            each.update()
+        if self.curves:
+            self.curves.getPlotItem().clear()
+
+    def _all_rows(self) -> list[TimingRow]:
+        return [each for table in self._tables.values() for each in table.rows.values()]
+
     def _plot(self) -> "Curves":
         if not self.curves:
             from minsum_app.curves import Curves  # pyqtgraph is slow to import.
 
-            self.curves, layout = Curves(), self.loops.layout()
+            self.curves, layout = Curves(), self._tables[self.page.name].layout()
             assert isinstance(layout, QVBoxLayout)
-            layout.addSpacing(6)
             layout.addWidget(self.curves)
         return self.curves
 
     def _show_page(self) -> None:
-        self.products.setHidden(self.on_loops)
-        self.loops.setHidden(not self.on_loops)
+        self.fold.setArrowType(Qt.ArrowType.RightArrow if self.folded else Qt.ArrowType.DownArrow)
+        self._body.setHidden(self.folded)
+        self.tabs.setHidden(self.folded)
+        for number, table in enumerate(self._tables.values()):
+            table.setHidden(number != self.tabs.currentIndex())
+
+    def _fold(self) -> None:
+        self.folded = not self.folded
+        self._turn()
 
     def _turn(self) -> None:
         self._show_page()

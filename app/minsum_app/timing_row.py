@@ -1,5 +1,7 @@
 """One row of the timing panel."""
 
+import math
+
 from PySide6.QtCore import QEvent, QRectF, QSize, Qt, Signal
 from PySide6.QtGui import QColor, QFont, QPainter, QPaintEvent, QPen
 from PySide6.QtWidgets import QRadioButton
@@ -16,19 +18,23 @@ class TimingRow(QRadioButton):
 
     pointed_at = Signal(str)
 
-    def __init__(self, name: str, explanation: str = "") -> None:
+    def __init__(self, name: str, explanation: str = "", chooses: bool = False) -> None:
         super().__init__(name)
         self.explanation = explanation
         self.colour = ""  # Of the bar, where it must match a curve.
         self.cells: tuple[str, ...] = ()
-        self.share = 0.0
+        self.remark = ""  # In place of the cells.
+        self.share = 0.0  # Of the bar; NaN for none.
         self.decades = 0
         self.agrees: bool | None = None
         self.current = True
         self.setEnabled(bool(name))
-        if name:
+        self.setCheckable(chooses)
+        self.setAccessibleDescription(explanation)
+        if chooses:
             self.setCursor(Qt.CursorShape.PointingHandCursor)
-            self.setAccessibleDescription(explanation)
+        else:
+            self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
 
     def sizeHint(self) -> QSize:
         return QSize(0, self.fontMetrics().height() + 7)
@@ -50,7 +56,7 @@ class TimingRow(QRadioButton):
         with QPainter(self) as painter:
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
             painter.setPen(QPen(QColor(colours.accent)) if self.hasFocus() else Qt.PenStyle.NoPen)
-            if self.isChecked() or (self.text() and self.underMouse()):
+            if self.isChecked() or (self.isCheckable() and self.underMouse()):
                 painter.setBrush(QColor(colours.raised))
                 painter.drawRoundedRect(box.adjusted(0.5, 0.5, -0.5, -0.5), 5, 5)
             digit = self.fontMetrics().horizontalAdvance("0")
@@ -64,6 +70,8 @@ class TimingRow(QRadioButton):
             right = box.width() - _TICK_WIDTH * digit
             if self.agrees is not None:
                 self._paint_verdict(painter, QRectF(right + 5, box.center().y() - 4, 9, 8))
+            painter.setPen(QColor(colours.text if self.isChecked() else colours.muted))
+            painter.drawText(QRectF(0, 0, right, box.height()), _CENTRED | Qt.AlignmentFlag.AlignRight, self.remark)
             for column, cell in reversed(list(enumerate(self.cells))):
                 painter.setPen(QColor(colours.text if self.text() and column != 1 else colours.muted))
                 painter.drawText(QRectF(0, 0, right, box.height()), _CENTRED | Qt.AlignmentFlag.AlignRight, cell)
@@ -84,7 +92,7 @@ class TimingRow(QRadioButton):
         colours = theme.current()
         if not self.text():
             painter.drawText(track, _CENTRED, "log scale")
-        elif self.cells:
+        elif self.cells and not math.isnan(self.share):
             for decade in range(self.decades + 1):
                 x = round(track.left() + track.width() * decade / self.decades)
                 painter.fillRect(QRectF(x, 0, 1, track.height()), QColor(colours.line))

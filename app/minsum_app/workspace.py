@@ -13,10 +13,10 @@ from PySide6.QtGui import QAction, QKeySequence
 from PySide6.QtWidgets import QWidget
 
 from minsum import Cancel, MinSumError
-from minsum.inference import LOOP_EXPLANATIONS
 from minsum_app.history import History, State
 from minsum_app.live import LiveSolver
-from minsum_app.racing import CHOICES, Report
+from minsum_app.racing import Report
+from minsum_app.timing_pages import Page
 from minsum_app.timing_panel import TimingPanel
 from minsum_app.warm_up import EVERYTHING, Kernels
 from minsum_app.widgets import action, rule
@@ -38,10 +38,7 @@ class Workspace(WorkspaceFrame, Generic[State]):
     title = ""
     suffixes: tuple[str, ...] = ()  # Of the files that it opens.
     keys: tuple[tuple[str, str], ...] = ()  # Gestures that no menu shows, for the help.
-    timing_pages: tuple[str, ...] = ()  # Named only if it races the outer loops too.
-    choices = CHOICES
-    loops = LOOP_EXPLANATIONS
-    loop = "trw"
+    timing_pages: tuple[Page, ...] = ()
     race_seconds = 5.0
 
     def __init__(self, state: State) -> None:
@@ -49,7 +46,7 @@ class Workspace(WorkspaceFrame, Generic[State]):
         self.history, self._announced = History(state), ""
         self._saved = self._loaded = self.work_in(state)
         self.ask_to_discard: Callable[[Callable[[], object]], object] = lambda go_on: go_on()
-        self.live, self.timing = LiveSolver(self), TimingPanel(self.choices, self.timing_pages, self.loops, self.loop)
+        self.live, self.timing = LiveSolver(self), TimingPanel(self.timing_pages)
         self.menus: dict[str, list[QAction]] = {}
         self.follower = LiveSolver(self, _FOLLOWER_PATIENCE_MS)  # For slower results that trail the live ones.
         self.ready = Kernels(0)
@@ -67,7 +64,7 @@ class Workspace(WorkspaceFrame, Generic[State]):
         for solver in (self.live, self.follower):
             solver.finished.connect(self._finished)
             solver.failed.connect(self._solver_failed)
-        self.timing.chosen.connect(lambda: self.solve())
+        self.timing.chosen.connect(self.choose_solver)
         self.timing.turned.connect(self.restart_race)
 
     # What a workspace supplies.
@@ -90,6 +87,9 @@ class Workspace(WorkspaceFrame, Generic[State]):
     def race_work(self) -> Callable[[Cancel], Iterable[Report]] | None:
         """The race on the problem on screen, if there is one."""
         raise NotImplementedError
+
+    def choose_solver(self, page: str, row: str) -> None:
+        """The user chose this row of the timing panel."""
 
     def open(self, path: Path) -> None:
         raise NotImplementedError
@@ -130,6 +130,8 @@ class Workspace(WorkspaceFrame, Generic[State]):
         def go_on() -> None:
             self._loaded = self.work_in(state)
             self.edit(state)
+            self.restart_race()
+            self.timing.clear()
 
         self.ask_to_discard(go_on) if self.unsaved else go_on()
 
@@ -145,6 +147,7 @@ class Workspace(WorkspaceFrame, Generic[State]):
         self.history, self._saved = snapshot
         self._loaded = self._saved
         self._changed()
+        self.timing.clear()
 
     @property
     def state(self) -> State:
@@ -276,6 +279,7 @@ class Workspace(WorkspaceFrame, Generic[State]):
         self.edited.emit()
         if self._announced != self.document_name:
             self._announced = self.document_name
+            self.timing.clear()
             self.renamed.emit()
 
     def _catch_up(self) -> None:
@@ -298,6 +302,7 @@ class Workspace(WorkspaceFrame, Generic[State]):
         if (
             not self._solved
             or not self.isVisible()
+            or self.timing.folded
             or self.live.busy
             or (self.timing.report and self.timing.report.final)
         ):
@@ -309,3 +314,4 @@ class Workspace(WorkspaceFrame, Generic[State]):
             self.live.submit(work, self.timing.show_report)
         else:
             self.timing.set_aside("There is nothing to time yet.")
+            self.timing.clear()

@@ -122,5 +122,5 @@ def test_the_loops_race_is_plotted_and_a_loop_can_be_chosen(drawn):
     assert [line.name for line in timing.report.lines] == [*minsum.LOOPS, "cut"]
     assert len(timing.curves.listDataItems()) == 8
     before = drawn.objects[0]
-    drawn.qtbot.mouseClick(timing.loops.rows[1], LEFT)
-    assert iou(drawn.mask(), TRUTH) > 0.99 and timing.loop == "gemplp" and drawn.objects[0] is not before
+    drawn.qtbot.mouseClick(timing.rows["gemplp"], LEFT)
+    assert iou(drawn.mask(), TRUTH) > 0.99 and timing.highlighted == "gemplp" and drawn.objects[0] is not before

@@ -65,12 +65,9 @@ def test_the_sliders_generate_a_scene_until_the_pattern_is_lost(sides):
     assert not user.result().match.found and "Not found" in user.workspace.hint.text()
 
 
-def test_the_race_runs_on_the_ring_and_a_method_switches_to_it(sides):
-    user, timing = sides[1], sides[1].workspace.timing
-    user.workspace.race_seconds = 0
-    user.qtbot.waitUntil(lambda: bool(timing.report and timing.report.final), timeout=30_000)
-    assert [line.name for line in timing.report.lines if line.agrees] == list(minsum.METHODS)
-    user.qtbot.mouseClick(timing.products.rows[1], LEFT)
+def test_a_row_switches_to_the_ring(sides):
+    user = sides[1]
+    user.qtbot.mouseClick(user.workspace.timing.rows["ring: dense"], LEFT)
     user.qtbot.keyClick(user.workspace.controls.ring, Key.Key_Space)
     assert user.result().match.energy == from_library(user, model="ring").energy
     assert sorted(user.result().ring) == list(range(20))

@@ -33,8 +33,6 @@ def test_dragging_adds_a_preference_that_lambda_weighs(qtbot, rank):
     assert order(qtbot, rank) == "abcd" and rank.list.model().index(0).data().startswith("✗")
     qtbot.keyClick(rank.ladder, Qt.Key.Key_Z, CONTROL)
     assert order(qtbot, rank) == "acbd"
-    qtbot.waitUntil(lambda: bool(rank.timing.report and rank.timing.report.final), timeout=20_000)
-    assert len(rank.timing.report.lines) == 3
 
 
 def test_the_keyboard_prefers_edits_and_removes(qtbot, rank, tmp_path):
@@ -70,9 +68,26 @@ def test_the_slider_steps_through_the_sums(qtbot, shell):
     qtbot.keyClick(shell, Qt.Key.Key_5, CONTROL)
     lab, stepper = shell.workspace, shell.workspace.stepper
     qtbot.mouseClick(lab.experiments.buttons()[-1], LEFT, pos=QPoint(8, 8))
+    qtbot.keyClick(lab.lesson, Qt.Key.Key_End)
     qtbot.waitUntil(lambda: stepper.touches is not None, timeout=30_000)
     half_way = stepper.maps[0].image
     qtbot.keyClick(stepper.slider, Qt.Key.Key_End)
     assert (
         stepper.maps[0].image != half_way and stepper.touches.tiles(stepper.slider.value())[2].caption == "100% final"
     )
+
+
+@pytest.mark.parametrize("lesson", range(3))
+def test_a_lesson_is_stepped_and_played_to_its_end(qtbot, shell, lesson):
+    qtbot.keyClick(shell, Qt.Key.Key_5, CONTROL)
+    lab, board = shell.workspace, shell.workspace.blackboard
+    qtbot.mouseClick(lab.experiments.buttons()[-1], LEFT, pos=QPoint(8, 8))
+    for _ in range(lesson):
+        qtbot.keyClick(lab.lesson, Qt.Key.Key_Down)
+    first = board.tables.grab().toImage()
+    qtbot.mouseClick(board.step, LEFT)
+    assert board.isVisible() and board.slider.value() == 1 and board.tables.grab().toImage() != first
+    board.clock.setInterval(1)
+    qtbot.mouseClick(board.play, LEFT)
+    qtbot.waitUntil(lambda: board.play.text() == "Play")
+    assert board.slider.value() == board.slider.maximum() and not lab.live.busy

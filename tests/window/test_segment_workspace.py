@@ -196,13 +196,14 @@ def test_a_pause_starts_the_race_and_a_gesture_stops_it(drawn):
     drawn.qtbot.mouseRelease(drawn.canvas, Button.LeftButton)
     workspace.race_seconds = 0
     drawn.qtbot.waitUntil(lambda: bool(timing.report and timing.report.final), timeout=30_000)
-    assert all(row.agrees for row in timing.products.rows)
+    assert all(row.agrees for row in timing.rows.values())
     assert "the first product" in timing.scope.text()
+    assert not timing.rows["auto + discard"].cells and "whole" in timing.rows["auto + discard"].remark
 
 
 def test_choosing_a_method_makes_it_the_live_solver(drawn):
     energy = drawn.snake().energy
-    drawn.qtbot.mouseClick(drawn.workspace.timing.products.rows[2], Button.LeftButton)
+    drawn.qtbot.mouseClick(drawn.workspace.timing.rows["sorted"], Button.LeftButton)
     assert drawn.result().request.choice == CHOICES[2]
     assert drawn.snake().energy == energy
 

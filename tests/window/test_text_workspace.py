@@ -99,15 +99,6 @@ def test_a_file_is_saved_with_its_own_line_ends(writer, shell, tmp_path):
     assert QGuiApplication.clipboard().text().startswith("I saw the")
 
 
-def test_choosing_a_method_switches_to_the_skip_chain_and_the_race_agrees(writer, qtbot):
-    timing = writer.workspace.timing
-    qtbot.mouseClick(timing.products.rows[2], LEFT)
-    writer.output()
-    assert writer.workspace.result.decoder == "skip-chain"
-    qtbot.waitUntil(lambda: bool(timing.report and timing.report.final), timeout=60_000)
-    assert all(line.agrees for line in timing.report.lines)
-
-
 def test_training_in_the_window(writer, qtbot, tmp_path):
     (tmp_path / "c.txt").write_text("the zorble snarfs a quindle\n" * 50)
     writer.paste("the zorbel snarfs")

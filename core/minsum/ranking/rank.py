@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -18,7 +18,7 @@ from minsum.inference import LOOPS
 from minsum.inference.loops.iteration import iterate
 from minsum.inference.model import Model, Solution
 from minsum.parallel import run
-from minsum.ranking import USUAL_STRENGTH
+from minsum.ranking import MOVES, USUAL_LOOP, USUAL_STRENGTH
 from minsum.ranking.moves import improve, pulls_of, random_shakes
 
 MOST_ITEMS, MOST_PREFERENCES = 10_000, 1_000_000
@@ -34,6 +34,7 @@ class Ranking:
     energy: float
     bound: float  # No order has a lower energy.
     optimal: bool
+    loop: str = MOVES  # The one that was asked for, unless the problem is too large for any.
 
 
 class RankProblem:
@@ -103,18 +104,20 @@ class RankProblem:
         return moved
 
     def solve(self, loop: str, cancel: Cancel | None = None) -> Ranking:
-        require_choice("loop", loop, LOOPS)
+        require_choice("loop", loop, (*LOOPS, MOVES))
+        loop = loop if self.fits_engine else MOVES
         order, bound = self.by_score, self._by_score_alone
         if self.strength and self.broken(order).any():
             order = self.improved(order, 0, cancel)
-            if self.fits_engine:
+            if loop != MOVES:
                 *_, solution = self.rounds(loop, cancel=cancel)
                 found = solution.labels.reshape(self.count, self.count).argmax(axis=0)
                 order, bound = min(order, found, key=self.energy), max(bound, solution.bound)
             shakes = min(_MOST_SHAKES, 60 * self.count, int(_SHAKE_WORK / (self.count + len(self.pairs))))
             order = self.improved(order, shakes, cancel)
         energy = self.energy(order)
-        return Ranking(order, self.broken(order), energy, min(bound, energy), math.isclose(energy, bound, rel_tol=1e-7))
+        optimal = math.isclose(energy, bound, rel_tol=1e-7)
+        return Ranking(order, self.broken(order), energy, min(bound, energy), optimal, loop)
 
 
 def aggregate_ranks(
@@ -122,13 +125,13 @@ def aggregate_ranks(
     preferences: Iterable[Sequence[Hashable]] = (),
     strength: float = USUAL_STRENGTH,
     *,
-    loop: str = "gemplp",
+    loop: str = USUAL_LOOP,
     cancel: Cancel | None = None,
 ) -> Ranking:
     """High scores first, except where `preferences`, each a pair (before, after), are worth more.
 
     They may contradict each other. At a `strength` of 1 any lone preference is kept, and at 0 none counts. If `scores`
-    maps names to numbers, the preferences and the order hold names too.
+    maps names to numbers, the preferences and the order hold names too. `loop="moves"` runs no outer loop.
     """
     if not isinstance(scores, Mapping):
         return RankProblem(scores, list(preferences), strength).solve(loop, cancel)  # type: ignore[arg-type]
@@ -138,4 +141,4 @@ def aggregate_ranks(
     except KeyError as error:
         raise InputError(f"A preference names {error}, which has no score.") from error
     found = RankProblem(list(scores.values()), pairs, strength).solve(loop, cancel)
-    return Ranking(np.fromiter(scores, object)[found.order], found.broken, found.energy, found.bound, found.optimal)
+    return replace(found, order=np.fromiter(scores, object)[found.order])

@@ -3,5 +3,6 @@
 from minsum.inference import LOOP_EXPLANATIONS
 
 CUT = "cut"
-MASK_SOLVER_EXPLANATIONS = {**LOOP_EXPLANATIONS, CUT: "The exact minimum cut. With priors, trw takes its place."}
+LOOP_FOR_PRIORS = "trw"  # Which a cut cannot express.
+MASK_SOLVER_EXPLANATIONS = {**LOOP_EXPLANATIONS, CUT: "The exact minimum cut, where there are no priors. One core."}
 MASK_SOLVERS = tuple(MASK_SOLVER_EXPLANATIONS)

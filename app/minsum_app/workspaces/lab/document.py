@@ -15,6 +15,7 @@ class Settings:
     files: tuple[Path, ...] = ()
     seconds: float = 0.5  # A method drops out before a run that would take longer.
     method: str = "scaling"  # Whose touches are shown.
+    lesson: int = 0  # Of "How it works". The one after the LESSONS shows the touches.
 
 
 @dataclass(frozen=True)
@@ -23,6 +24,7 @@ class Chart:
     y_label: str
     series: dict[str, list[tuple[float, float]]]
     powers: bool = True  # Both axes are logarithmic, and exponents are fitted.
+    guides: bool = False  # For n, √n and log n.
 
     def exponent(self, name: str) -> float | None:
         """Of the last three points, where fixed costs matter least."""

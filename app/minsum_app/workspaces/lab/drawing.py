@@ -72,7 +72,7 @@ def _sheet(figure: Figure, look: Look) -> Sheet:
     left, top = 16 / look.width, 1 - 14 / look.height
     sheet.text(left, top, figure.title, size=12, weight="bold", va="top")
     sheet.text(left, top - 24 / look.height, figure.note, va="top", parse_math=False)
-    edges = {"left": 80 / look.width, "right": 1 - 18 / look.width, "top": 1 - 84 / look.height}
+    edges = {"left": 80 / look.width, "right": 1 - 26 / look.width, "top": 1 - 84 / look.height}
     if figure.tiles:
         rows = len({tile.row for tile in figure.tiles})
         spacing = edges | {"bottom": 30 / look.height, "wspace": 0.05, "hspace": 0.2}
@@ -81,7 +81,7 @@ def _sheet(figure: Figure, look: Look) -> Sheet:
             _draw_tile(axes, tile, axes in grid[0], axes in grid[:, 0])
     else:
         grid = sheet.subplots(
-            1, len(figure.charts), squeeze=False, gridspec_kw=edges | {"bottom": 52 / look.height, "wspace": 0.24}
+            1, len(figure.charts), squeeze=False, gridspec_kw=edges | {"bottom": 122 / look.height, "wspace": 0.24}
         )
         for axes, chart in zip(grid.flat, figure.charts, strict=True):
             _draw_chart(axes, chart)
@@ -97,6 +97,7 @@ def _draw_tile(axes: Axes, tile: Tile, at_top: bool, at_left: bool) -> None:
 
 def _draw_chart(axes: Axes, chart: Chart) -> None:
     from matplotlib.ticker import NullLocator, StrMethodFormatter
+    from matplotlib.transforms import offset_copy
 
     for number, (name, points) in enumerate(chart.series.items()):
         if points:
@@ -105,11 +106,30 @@ def _draw_chart(axes: Axes, chart: Chart) -> None:
             axes.plot(*np.transpose(points), color=_COLOURS[style], marker=_MARKERS[style], markersize=3.5, label=label)
     axes.set(xlabel=chart.x_label, ylabel=chart.y_label, xscale="log", yscale="log" if chart.powers else "linear")
     places = sorted({x for points in chart.series.values() for x, _ in points})
+    if chart.guides:
+        _draw_guides(axes, np.array(places))
     axes.set_xticks(places[:: 1 + len(places) // 10])
     for axis in (axes.xaxis, axes.yaxis):  # Plain numbers, which draw far faster than powers.
         axis.set_major_formatter(StrMethodFormatter("{x:g}"))
         axis.set_minor_locator(NullLocator())
     axes.grid(linewidth=0.6)
+    below = offset_copy(axes.transAxes, axes.get_figure(root=True), y=-28, units="points")
     axes.legend(
-        title="Method (exponent)" * chart.powers, loc="upper left", fontsize=8, framealpha=0.7, labelspacing=0.25
+        title="Method (exponent)" * chart.powers,
+        loc="upper center",
+        bbox_to_anchor=(0.5, 0),
+        bbox_transform=below,
+        ncols=3,
+        fontsize=8,
+        frameon=False,
+        labelspacing=0.25,
+        columnspacing=0.8,
+        handlelength=1.4,
     )
+
+
+def _draw_guides(axes: Axes, sizes: Array) -> None:
+    """A method grows as the guide that it runs parallel to."""
+    for name, values in (("n", sizes), ("√n", np.sqrt(sizes)), ("log n", np.log(np.maximum(sizes, 2)))):
+        axes.plot(sizes, values, color=_COLOURS[0], linestyle=":", linewidth=1.2, zorder=1)
+        axes.annotate(name, (sizes[-1], values[-1]), (3, -2), textcoords="offset points", annotation_clip=False)

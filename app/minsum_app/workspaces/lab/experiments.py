@@ -66,7 +66,8 @@ def _sweep(
                 [*times[choice.label], (size, seconds)],
                 [*sums[choice.label], (size, additions)],
             )
-            charts = Chart(x_label, "Seconds", dict(times)), Chart(x_label, "Additions an entry", dict(sums))
+            work = Chart(x_label, "Additions an entry", dict(sums), guides=settings.experiment == "products")
+            charts = Chart(x_label, "Seconds", dict(times)), work
             figure = Figure(
                 EXPERIMENTS[settings.experiment], note, (number + turn / (len(choices) + 1)) / len(sizes), charts
             )

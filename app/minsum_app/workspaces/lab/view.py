@@ -22,9 +22,11 @@ from minsum_app.warm_up import EVERYTHING, Kernels
 from minsum_app.widgets import action, label, menu, row, rule
 from minsum_app.workspace import Work, Workspace
 from minsum_app.workspaces.lab import EXPERIMENTS, MATRICES, drawing
+from minsum_app.workspaces.lab.blackboard import Blackboard
 from minsum_app.workspaces.lab.displays import Display, Stepper
 from minsum_app.workspaces.lab.document import Figure, Settings
 from minsum_app.workspaces.lab.experiments import perform
+from minsum_app.workspaces.lab.lessons import LESSONS
 from minsum_app.workspaces.lab.touches import Touches, touches
 
 _DRAW_EVERY = 0.4  # Seconds.
@@ -48,6 +50,11 @@ class LabWorkspace(Workspace[Settings]):
         self.display, self.stepper, self._pages = Display(), Stepper(), QStackedWidget()
         self._pages.addWidget(self.display)
         self._pages.addWidget(self.stepper)
+        self.blackboard, self.lesson = Blackboard(), QComboBox()
+        self._pages.addWidget(self.blackboard)
+        self.lesson.addItems([*LESSONS, "What a real method touches"])
+        self.lesson.setAccessibleName("Lesson")
+        self.lesson.activated.connect(lambda number: self._set(lesson=number))
         self._look, self._owed_run = drawing.Look(), False
         self.experiments, self.matrices, self.method = QButtonGroup(self), QComboBox(), QComboBox()
         for number, name in enumerate(EXPERIMENTS.values()):
@@ -80,20 +87,24 @@ class LabWorkspace(Workspace[Settings]):
         self.add_tools(self.run, self.stop)
         self.add_main_tool(self._export)
         self.menus = {"&File": exports, "&Edit": [self.undo, self.redo, self.run, self.stop]}
-        choices = label("Experiment", "heading"), *self.experiments.buttons(), rule(), *self._rows, self.seconds
-        self.lay_out(self._pages, [*choices, self._about, self.progress], timed=False)
+        choices = label("Experiment", "heading"), *self.experiments.buttons(), rule(), self.lesson, *self._rows
+        self.lay_out(self._pages, [*choices, self.seconds, self._about, self.progress], timed=False)
         self._show_running(False)
 
     @property
     def document_name(self) -> str:
         return EXPERIMENTS[self.state.experiment]
 
+    @property
+    def teaching(self) -> bool:
+        return self.state.experiment == "touches" and self.state.lesson in range(len(LESSONS))
+
     def work_in(self, state: Settings) -> object:
         return None
 
     def open(self, path: Path, *others: Path) -> None:
         experiment = "touches" if self.state.experiment == "touches" else "products"
-        self._set(experiment=experiment, matrices="files", files=(path, *others))
+        self._set(experiment=experiment, matrices="files", files=(path, *others), lesson=len(LESSONS))
 
     def export(self, path: Path) -> None:
         traced = self.stepper.touches if self.state.experiment == "touches" else None
@@ -103,7 +114,11 @@ class LabWorkspace(Workspace[Settings]):
     def solve(self, streaming: bool = False) -> None:
         """Only on screen, where no other workspace is timing anything."""
         self._owed_run = not self.isVisible() or self.ready != EVERYTHING
-        if self._owed_run:
+        if self.teaching:
+            self.live.cancel()
+            self._show_running(False)
+            self.set_hint("Press Play, or take a step at a time.")
+        elif self._owed_run:
             self.live.cancel()
             self.set_hint("Experiments start once every method is compiled.")
         else:
@@ -130,7 +145,12 @@ class LabWorkspace(Workspace[Settings]):
         return None
 
     def show_state(self) -> None:
-        settings, traced = self.state, self.state.experiment == "touches"
+        settings, traced = self.state, self.state.experiment == "touches" and not self.teaching
+        self.lesson.setCurrentIndex(settings.lesson)
+        self.lesson.setVisible(settings.experiment == "touches")
+        self._about.setVisible(not self.teaching)
+        if self.teaching:
+            self.blackboard.teach(list(list(LESSONS.values())[settings.lesson]()))
         self.experiments.button(list(EXPERIMENTS).index(settings.experiment)).setChecked(True)
         self.matrices.setCurrentIndex([*MATRICES, "files"].index(settings.matrices))
         self.method.setCurrentText(settings.method)
@@ -139,7 +159,7 @@ class LabWorkspace(Workspace[Settings]):
         self._rows[0].setVisible(traced or settings.experiment == "products")
         self._rows[1].setVisible(traced)
         self._about.setText(_ABOUT.get(settings.experiment) or EXPLANATIONS[settings.method])
-        self._pages.setCurrentIndex(traced)
+        self._pages.setCurrentWidget(self.blackboard if self.teaching else self.stepper if traced else self.display)
 
     def show_result(self, result: Touches | tuple[Figure, Array | None]) -> None:
         if isinstance(result, Touches):
@@ -177,7 +197,7 @@ class LabWorkspace(Workspace[Settings]):
     def _show_running(self, running: bool) -> None:
         self.stop.setEnabled(running)
         self.progress.setVisible(running)
-        self._export.setEnabled(bool(self.figure or self.stepper.touches))
+        self._export.setEnabled(bool(self.figure or self.stepper.touches) and not self.teaching)
         if running or self.figure:
             self.set_hint(
                 "Measuring. Other programs that are busy will disturb it." if running else "Measured on this computer."

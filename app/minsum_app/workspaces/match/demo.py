@@ -13,11 +13,12 @@ from minsum_app.workspaces.match.samples import star_pattern
 
 def demonstrate(out: Path, seconds: float) -> Iterator[str]:
     document = star_pattern()
-    match, picture = next(solving.solve(document, "auto", False, None)).match, document.scene.picture
+    match, picture = next(solving.solve(document, False, None)).match, document.scene.picture
     assert match and picture
     yield f"\nMatch: {picture.name} ({picture.credit})\n{solving.summary(match)}"
-    *_, report = solving.race(document, seconds, None)
-    yield f"\n{report.table()}"
+    for race in (solving.race_solvers, solving.race_ring):
+        *_, report = race(document, seconds / 2, None)
+        yield f"\n{report.table()}"
 
     image = Image.fromarray(picture.pixels)
     pen = ImageDraw.Draw(image)

@@ -43,6 +43,7 @@ class Recipe:
 @dataclass(frozen=True)
 class Options:
     model: str = "default"
+    method: str = "auto"  # The ring's product.
     scale: float = 1.0  # Sizes from 1 / scale to scale.
     mirror: bool = False
     elastic: bool = False

@@ -5,14 +5,19 @@ from __future__ import annotations
 import math
 import time
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
 import minsum
 from minsum.arrays import Array
-from minsum_app.racing import Report, race_products
-from minsum_app.workspaces.match.document import Document
+from minsum.msp import METHODS
+from minsum_app.racing import Report, race_answers, race_products
+from minsum_app.workspaces.match.document import Document, Options
+
+COLUMNS = ("time", "found", "correct")
+SOLVERS = {"default": ("default", "auto")} | {f"ring: {method}": ("ring", method) for method in METHODS}
 
 
 @dataclass(frozen=True)
@@ -32,11 +37,13 @@ class Result:
         return float(np.mean(self.match.indices[truth >= 0] == truth[truth >= 0]))
 
 
-def solve(document: Document, method: str, with_ring: bool, cancel: minsum.Cancel | None) -> Iterator[Result]:
+def solve(document: Document, with_ring: bool, cancel: minsum.Cancel | None) -> Iterator[Result]:
     options, template, start = document.options, document.template.points, time.perf_counter()
     try:
         if options.model == "ring":
-            match = minsum.match_points(template, document.scene.points, model="ring", method=method, cancel=cancel)
+            match = minsum.match_points(
+                template, document.scene.points, model="ring", method=options.method, cancel=cancel
+            )
         else:
             scale = 1 / options.scale, options.scale
             match = minsum.match_points(
@@ -50,7 +57,32 @@ def solve(document: Document, method: str, with_ring: bool, cancel: minsum.Cance
         )
 
 
-def race(document: Document, budget: float, cancel: minsum.Cancel | None) -> Iterator[Report]:
+def solver_of(options: Options) -> str:
+    return f"ring: {options.method}" if options.model == "ring" else "default"
+
+
+def with_solver(document: Document, solver: str) -> Document:
+    model, method = SOLVERS[solver]
+    return replace(document, options=replace(document.options, model=model, method=method))
+
+
+def quality(result: Result) -> tuple[str, str]:
+    if not result.match:
+        raise minsum.InputError(result.trouble)
+    found, share = np.count_nonzero(result.match.indices >= 0), result.share_correct
+    return str(found) if result.match.found else "none", "" if share is None else f"{share:.0%}"
+
+
+def race_solvers(document: Document, budget: float, cancel: minsum.Cancel | None) -> Iterator[Report]:
+    def answer(solver: str, cancel: minsum.Cancel) -> tuple[str, str]:
+        return quality(next(solve(with_solver(document, solver), False, cancel)))
+
+    problem = f"{len(document.template.points):,} points among {len(document.scene.points):,}."
+    answerers = {solver: partial(answer, solver) for solver in SOLVERS}
+    return race_answers(answerers, solver_of(document.options), COLUMNS, problem, budget, cancel)
+
+
+def race_ring(document: Document, budget: float, cancel: minsum.Cancel | None) -> Iterator[Report]:
     start = time.perf_counter()
     model = minsum.RingProblem(document.template.points, document.scene.points, cancel=cancel).model
     seconds, problem = time.perf_counter() - start, f"Ring of {len(model)} × {model.domains[0]} states"

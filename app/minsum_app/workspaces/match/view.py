@@ -15,9 +15,11 @@ from minsum.formats.files import require_separate
 from minsum.formats.matches import write_match
 from minsum.formats.points import SUFFIXES, read_points
 from minsum.matching import POINT_KINDS
+from minsum.msp import EXPLANATIONS
 from minsum_app.dialogs import ask_to_open, ask_to_save
 from minsum_app.picture import Picture
 from minsum_app.racing import CHOICES, Report, duration
+from minsum_app.timing_pages import Page, products_page
 from minsum_app.warm_up import Kernels
 from minsum_app.widgets import action, column, label, menu, row
 from minsum_app.workspace import Work, Workspace
@@ -35,12 +37,23 @@ _HINTS = {
     "handle": "Drag round to turn the template, and in or out to scale it.",
 }
 _MOST_DETECTED: dict[Side, int] = {"template": 30, "scene": 400}
+_ANSWERS = Page(
+    "Answers",
+    solving.COLUMNS,
+    {
+        name: f"The paper's ring model. {EXPLANATIONS[method]}"
+        if model == "ring"
+        else "Proposes poses from pairs of points, refines them, and lets the engine choose the matches."
+        for name, (model, method) in solving.SOLVERS.items()
+    },
+    "Found: the template's points that were matched.\nCorrect: the share that is right, where the truth is known.",
+)
 
 
 class MatchWorkspace(Workspace[Document]):
     title = "Match"
     suffixes = SUFFIXES + images.SUFFIXES
-    choices = CHOICES[:-1]
+    timing_pages = (_ANSWERS, products_page("Products", CHOICES[:-1], chooses=False))
     keys = (
         ("Click", "Add a point"),
         ("Drag", "Move a point or the template's knob, or lasso a template in the scene"),
@@ -70,7 +83,6 @@ class MatchWorkspace(Workspace[Document]):
         self.controls.option_changed.connect(partial(self.change, self._with_option))
         self.controls.recipe_changed.connect(partial(self.change, self._with_recipe))
         self.controls.ring.toggled.connect(lambda: self.solve())
-        self.timing.products.picked.connect(lambda: self.edit(self._with_option(model="ring")))
         self._add_actions()
         self.lay_out(stage, [self.controls])
 
@@ -164,11 +176,11 @@ class MatchWorkspace(Workspace[Document]):
         self.run_errand(lambda _: sample(), self.load)
 
     def export_match(self, path: Path) -> None:
-        document, method = self.state, self.timing.choice.method
+        document = self.state
 
         def write(cancel: minsum.Cancel) -> None:
             require_separate(path, document.template.path, document.scene.path)
-            result = next(solving.solve(document, method, False, cancel))
+            result = next(solving.solve(document, False, cancel))
             if not result.match:
                 raise minsum.InputError(result.trouble)
             write_match(path, result.match, document.template.points, document.scene.points)
@@ -176,19 +188,23 @@ class MatchWorkspace(Workspace[Document]):
         self.run_errand(write, lambda _: self.set_hint(f"Saved {path.name}."))
 
     def needs(self, following: bool = False) -> Kernels:
-        return Kernels.MATCHING if self.timing.choice.method == "auto" else Kernels.MATCHING | Kernels.METHODS
+        return Kernels.MATCHING if self.state.options.method == "auto" else Kernels.MATCHING | Kernels.METHODS
 
     def solve_work(self) -> Work:
         if self.state.options.model == "ring":
-            self.status.setText(f"Solving with {self.timing.choice.label}…")
-        return partial(solving.solve, self.state, self.timing.choice.method, self.controls.ring.isChecked())
+            self.status.setText(f"Solving with {self.state.options.method}…")
+        return partial(solving.solve, self.state, self.controls.ring.isChecked())
+
+    def choose_solver(self, page: str, row: str) -> None:
+        self.edit(solving.with_solver(self.state, row))
 
     def race_work(self) -> Callable[[minsum.Cancel], Iterable[Report]] | None:
         document, budget = self.state, self.race_seconds
+        reports = solving.race_solvers if self.timing.page == _ANSWERS else solving.race_ring
 
         def race(cancel: minsum.Cancel) -> Iterator[Report]:
             try:
-                yield from solving.race(document, budget, cancel)
+                yield from reports(document, budget, cancel)
             except minsum.InputError as too_large:
                 yield Report(" ", str(too_large), (), (), final=True)
 
@@ -203,6 +219,7 @@ class MatchWorkspace(Workspace[Document]):
 
     def show_result(self, result: solving.Result) -> None:
         self.result, share = result, result.share_correct
+        self.timing.highlight(_ANSWERS, solving.solver_of(result.document.options))
         self.export.setEnabled(bool(result.match and result.match.found))
         self.controls.score.setText("" if share is None else f"{share:.0%} correct")
         self.status.setText(duration(result.seconds) if result.match else "")

@@ -10,9 +10,11 @@ from minsum_app.workspaces.rank.document import simulated
 
 def demonstrate(out: Path, seconds: float) -> Iterator[str]:
     document = simulated()
-    ranking = next(solving.solve(document, "gemplp", None)).ranking
+    result = next(solving.solve(document, None))
+    ranking = result.ranking
     yield f"\nRank: {document.name}\n{solving.summary(ranking)}"
-    *_, report = solving.race(document, seconds, None)
-    yield f"\n{report.table()}"
+    for race in (solving.race_solvers(result, seconds / 2, None), solving.race_rounds(document, seconds / 2, None)):
+        *_, report = race
+        yield f"\n{report.table()}"
     write_ranking(out / "ranking.csv", ranking.order, dict(document.items))
     yield f"Wrote {out / 'ranking.csv'}"

@@ -7,7 +7,7 @@ import numpy as np
 
 from minsum import InputError
 from minsum.formats.rankings import holds_preferences, read_preferences, read_scores
-from minsum.ranking import USUAL_STRENGTH
+from minsum.ranking import USUAL_LOOP, USUAL_STRENGTH
 from minsum_assets import search_results
 
 Pair = tuple[str, str]
@@ -20,6 +20,7 @@ class Document:
     preferences: tuple[Pair, ...] = ()
     strength: float = USUAL_STRENGTH
     paths: tuple[Path, ...] = ()  # What it was read from.
+    loop: str = USUAL_LOOP
 
     def preferring(self, before: str, after: str) -> "Document":
         """The newer wish replaces its opposite, or its twin."""
@@ -48,7 +49,7 @@ class Document:
             return replace(self, preferences=tuple(read_preferences(path, dict(self.items))), paths=(*self.paths, path))
         scores = read_scores(path)
         kept = tuple(pair for pair in self.preferences if all(name in scores for name in pair))
-        return Document(path.name, tuple(scores.items()), kept, self.strength, (path,))
+        return Document(path.name, tuple(scores.items()), kept, self.strength, (path,), self.loop)
 
 
 def search_sample() -> Document:

@@ -4,12 +4,19 @@ from __future__ import annotations
 
 import time
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import partial
 
 import minsum
-from minsum_app.racing import Report, race_loops
+from minsum.inference import LOOP_EXPLANATIONS
+from minsum.ranking import MOVES
+from minsum_app.racing import Report, race_answers, race_loops
 from minsum_app.workspaces.rank.document import Document
 
+COLUMNS = ("time", "energy", "bound")
+SOLVERS = {MOVES: "Moves items and runs of them while that helps, with no outer loop. One core."} | {
+    loop: f"{explanation} Moves follow." for loop, explanation in LOOP_EXPLANATIONS.items()
+}
 _RACE_ROUNDS = 300
 
 
@@ -20,15 +27,31 @@ class Result:
     seconds: float
 
 
-def solve(document: Document, loop: str, cancel: minsum.Cancel | None) -> Iterator[Result]:
+def solve(document: Document, cancel: minsum.Cancel | None) -> Iterator[Result]:
     start = time.perf_counter()
     ranking = minsum.aggregate_ranks(
-        dict(document.items), document.preferences, document.strength, loop=loop, cancel=cancel
+        dict(document.items), document.preferences, document.strength, loop=document.loop, cancel=cancel
     )
     yield Result(document, ranking, time.perf_counter() - start)
 
 
-def race(document: Document, budget: float, cancel: minsum.Cancel | None) -> Iterator[Report]:
+def quality(ranking: minsum.Ranking) -> tuple[str, str]:
+    return f"{ranking.energy:.4g}", f"{ranking.bound:.4g}"
+
+
+def race_solvers(shown: Result, budget: float, cancel: minsum.Cancel | None) -> Iterator[Report]:
+    def answer(loop: str, cancel: minsum.Cancel) -> tuple[str, str]:
+        ranking = next(solve(replace(shown.document, loop=loop), cancel)).ranking
+        if ranking.loop != loop:
+            raise minsum.InputError("The list is too long for an outer loop.")
+        return quality(ranking)
+
+    problem = f"{len(shown.document.items):,} items and {len(shown.document.preferences):,} preferences."
+    answerers = {loop: partial(answer, loop) for loop in SOLVERS}
+    return race_answers(answerers, shown.ranking.loop, COLUMNS, problem, budget, cancel)
+
+
+def race_rounds(document: Document, budget: float, cancel: minsum.Cancel | None) -> Iterator[Report]:
     numbers = {name: number for number, (name, _) in enumerate(document.items)}
     pairs = [[numbers[name] for name in pair] for pair in document.preferences]
     problem = minsum.RankProblem([score for _, score in document.items], pairs, document.strength)

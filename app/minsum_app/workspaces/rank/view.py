@@ -12,8 +12,11 @@ from PySide6.QtWidgets import QListView
 import minsum
 from minsum.formats.files import require_separate
 from minsum.formats.rankings import SUFFIXES, write_preferences, write_ranking
+from minsum.inference import LOOP_EXPLANATIONS
+from minsum.ranking import MOVES, USUAL_LOOP
 from minsum_app.dialogs import ask_to_open, ask_to_save
 from minsum_app.racing import Report, duration
+from minsum_app.timing_pages import Page, loops_page
 from minsum_app.value_slider import ValueSlider
 from minsum_app.warm_up import Kernels
 from minsum_app.widgets import action, button, label, menu, row
@@ -24,13 +27,15 @@ from minsum_app.workspaces.rank.document import SAMPLES, Document, search_sample
 from minsum_app.workspaces.rank.ladder import Ladder
 
 _STRENGTHS = (0, *(float(f"{10 ** (step / 8):.2g}") for step in range(-24, 9)))
+_ANSWERS = Page(
+    "Answers", solving.COLUMNS, solving.SOLVERS, "Energy: what the order costs.\nBound: no order can cost less."
+)
 
 
 class RankWorkspace(Workspace[Document]):
     title = "Rank"
     suffixes = (*SUFFIXES, ".txt")
-    choices = ()
-    loop = "gemplp"
+    timing_pages = (_ANSWERS, loops_page("Loops", LOOP_EXPLANATIONS, chooses=False))
     race_seconds = 1.5
     keys = (
         ("Drag", "Prefer an item to the one that it is dragged above, or the other way if dragged down"),
@@ -97,11 +102,11 @@ class RankWorkspace(Workspace[Document]):
         self.load(self.state.with_file(path))
 
     def export(self, what: str, path: Path) -> None:
-        document, loop = self.state, self.timing.loop
+        document = self.state
 
         def write(cancel: minsum.Cancel) -> None:
             require_separate(path, *document.paths)
-            ranking = next(solving.solve(document, loop, cancel)).ranking
+            ranking = next(solving.solve(document, cancel)).ranking
             if what == "order":
                 write_ranking(path, ranking.order, dict(document.items))
             else:
@@ -110,13 +115,21 @@ class RankWorkspace(Workspace[Document]):
         self.run_errand(write, lambda _: self.set_hint(f"Saved {path.name}."))
 
     def needs(self, following: bool = False) -> Kernels:
-        return Kernels.LOOPS if self.timing.loop == self.loop else Kernels.LOOPS | Kernels.PRIORS
+        return Kernels.LOOPS if self.state.loop in (USUAL_LOOP, MOVES) else Kernels.LOOPS | Kernels.PRIORS
 
     def solve_work(self) -> Work:
-        return partial(solving.solve, self.state, self.timing.loop)
+        return partial(solving.solve, self.state)
+
+    def choose_solver(self, page: str, row: str) -> None:
+        self.edit(replace(self.state, loop=row))
+        self.solve()  # Even if that changed nothing: in a long list, moves take the highlight back.
 
     def race_work(self) -> Callable[[minsum.Cancel], Iterable[Report]] | None:
-        return partial(solving.race, self.state, self.race_seconds) if self.state.preferences else None
+        if not self.state.preferences or not self.result:
+            return None
+        if self.timing.page == _ANSWERS:
+            return partial(solving.race_solvers, self.result, self.race_seconds)
+        return partial(solving.race_rounds, self.state, self.race_seconds)
 
     def show_state(self) -> None:
         self.strength.show_value(self.state.strength)
@@ -124,6 +137,7 @@ class RankWorkspace(Workspace[Document]):
     def show_result(self, result: solving.Result) -> None:
         self.result, chosen = result, self.list.currentIndex().row()
         self.ladder.show_result(result)
+        self.timing.highlight(_ANSWERS, result.ranking.loop)
         self._preferences.show_result(result)
         self.list.setCurrentIndex(self._preferences.index(min(chosen, self._preferences.rowCount() - 1)))
         self.status.setText(duration(result.seconds))

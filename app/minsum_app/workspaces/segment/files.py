@@ -26,11 +26,12 @@ from minsum_assets import ImageSample
 class Files(QObject):
     _progressed = Signal(str)
 
-    def __init__(self, workspace: Workspace[Document], clipped: Callable[[], float]) -> None:
-        """`clipped` gives the contrast on screen, for cut-outs."""
+    def __init__(self, workspace: Workspace[Document], clipped: Callable[[], float], loop: Callable[[], str]) -> None:
+        """`clipped` gives the contrast on screen, for cut-outs, and `loop` the chosen solver for masks."""
         super().__init__(workspace)
         self._workspace = workspace
         self._clipped = clipped
+        self._loop = loop
         self._unreadable: dict[Path | None, Path] = {}  # Where stepping from an image got to, past a bad file.
         self._progressed.connect(workspace.set_hint, Qt.ConnectionType.QueuedConnection)
 
@@ -159,7 +160,7 @@ class Files(QObject):
         workspace = self._workspace
         exported = [sheet for sheets in targets.values() for sheet in sheets]
         workspace.amend(lambda document: document.listing(*exported, unnamed=True))
-        exporter = partial(exporting.Exporter, workspace.state.classes, workspace.timing.loop, self._clipped())
+        exporter = partial(exporting.Exporter, workspace.state.classes, self._loop(), self._clipped())
         saved = next(iter(targets)).name if len(targets) == 1 else f"{len(targets)} files"
         workspace.run_errand(
             lambda cancel: exporter(cancel).export(kind, targets, self._progressed.emit),

@@ -104,7 +104,7 @@ def race(outlined: Result, budget: float, cancel: minsum.Cancel | None) -> Itera
     solvers = MASK_SOLVERS if problem.can_be_cut else minsum.LOOPS
     for report in race_loops(problem.rounds, summary, budget, solvers):
         if report.final and not problem.can_be_cut:
-            report = replace(report, lines=(*report.lines, Line(CUT, math.nan, ("", "", "not here"))))
+            report = replace(report, lines=(*report.lines, Line(CUT, math.nan, (), remark="not with priors")))
         yield report
 
 

@@ -12,11 +12,12 @@ import minsum
 from minsum.formats.images import SUFFIXES
 from minsum.formats.objects import POLYGON_SUFFIXES
 from minsum.formats.objects.outlined import UNNAMED
-from minsum.segmentation import CUT, MASK_SOLVER_EXPLANATIONS
+from minsum.segmentation import CUT, LOOP_FOR_PRIORS, MASK_SOLVER_EXPLANATIONS
 from minsum_app.picture import Picture
-from minsum_app.racing import DEFAULT_CHOICE, Report, duration
+from minsum_app.racing import CHOICES, DEFAULT_CHOICE, Report, duration
 from minsum_app.sheets.browsing import images_in
 from minsum_app.sheets.document import Document
+from minsum_app.timing_pages import loops_page, products_page
 from minsum_app.warm_up import Kernels
 from minsum_app.workspace import Work, Workspace
 from minsum_app.workspaces.segment import hints, refining, solving
@@ -30,13 +31,14 @@ from minsum_app.workspaces.segment.object_edits import ObjectEdits
 from minsum_app.workspaces.segment.samples import document_of
 from minsum_assets import image_samples
 
+_SNAKE = products_page("Snake", CHOICES, chooses=True)
+_MASK = loops_page("Mask", MASK_SOLVER_EXPLANATIONS, chooses=True)
+
 
 class SegmentWorkspace(Workspace[Document]):
     title = "Segment"
     suffixes = SUFFIXES + POLYGON_SUFFIXES
-    timing_pages = ("Snake", "Mask")
-    loops = MASK_SOLVER_EXPLANATIONS
-    loop = CUT
+    timing_pages = (_SNAKE, _MASK)
     keys = (
         ("Click", "Start a polygon, or add a point to it"),
         ("Ctrl+click", "Add an object to the selection"),
@@ -51,13 +53,14 @@ class SegmentWorkspace(Workspace[Document]):
 
     def __init__(self) -> None:
         super().__init__(document_of(image_samples()[0]))
+        self.choice, self.loop = DEFAULT_CHOICE, CUT
         self.editor = Editor(lambda: self.state, self.edit)
         self.selection = self.editor.selection
         self.edits = ObjectEdits(self, self.editor)
         self.canvas = SegmentCanvas(self.editor, self.live, self.state)
         self.comparison = Comparison()
         self.controls = Controls()
-        self.files = Files(self, lambda: self.canvas.clipped)
+        self.files = Files(self, lambda: self.canvas.clipped, lambda: self.loop)
         self.commands = Actions(self, self.canvas, self.files, self.edits, self.controls.objects)
         self._stage = QStackedWidget()
         self._shown_picture: Picture | None = None
@@ -74,7 +77,6 @@ class SegmentWorkspace(Workspace[Document]):
         self.canvas.touched.connect(self.give_way)
         self.canvas.pointed.connect(self._show_selection)
         self.commands.comparing.connect(self._show_comparison)
-        self.timing.loops.chosen.connect(edits.solve_again)
         controls.setting_changed.connect(partial(self.change, edits.with_setting))
         controls.prior_changed.connect(partial(self.change, edits.with_prior))
         controls.snapped.clicked.connect(edits.set_snapped)
@@ -119,25 +121,33 @@ class SegmentWorkspace(Workspace[Document]):
             self.wait_for_answer()
 
     def needs(self, following: bool = False) -> Kernels:
-        kernels = Kernels.OUTLINES if self.timing.choice == DEFAULT_CHOICE else Kernels.OUTLINES | Kernels.METHODS
+        kernels = Kernels.OUTLINES if self.choice == DEFAULT_CHOICE else Kernels.OUTLINES | Kernels.METHODS
         if not following:
             return kernels
         if self.commands.compare.isChecked() or any(each.area or each.convex for each in self.state.scene.pending):
             kernels |= Kernels.PRIORS
-        return kernels | (Kernels.MASKS if self.timing.loop == self.loop else Kernels.MASKS | Kernels.LOOPS)
+        return kernels | (Kernels.MASKS if self.loop == CUT else Kernels.MASKS | Kernels.LOOPS)
 
     def solve_work(self) -> Work:
-        choice, edge_map = self.timing.choice, self.controls.edge_map.isChecked()
+        choice, edge_map = self.choice, self.controls.edge_map.isChecked()
         self._request = solving.Request(self.state, self.selection.active, choice, self.editor.editing, edge_map)
         if choice != DEFAULT_CHOICE:
             self.status.setText(f"Solving with {choice.label}…")
         return partial(solving.solve, self._request, self.canvas.result)
 
+    def choose_solver(self, page: str, row: str) -> None:
+        if page == _SNAKE.name:
+            self.choice = next(each for each in CHOICES if each.label == row)
+        else:
+            self.loop = row
+            self.edits.solve_again()
+        self.solve()
+
     def race_work(self) -> Callable[[minsum.Cancel], Iterable[Report]] | None:
         active, result = self.selection.active, self.canvas.result
         if not active or not result or not result.snakes:
             return None
-        if not self.timing.on_loops:
+        if self.timing.page == _SNAKE:
             (polygon, settings), *_ = result.snakes
             return partial(solving.race, self.state.picture, polygon, settings, self.race_seconds)
         if active.trouble or not active.takes_strokes:
@@ -166,10 +176,16 @@ class SegmentWorkspace(Workspace[Document]):
             self.stop_following()
             self._mask_time = ""
         self.canvas.show_result(result)
+        self._highlight_solvers(result.request)
         self._show_status()
 
+    def _highlight_solvers(self, request: solving.Request) -> None:
+        has_priors = bool(request.active and (request.active.area or request.active.convex))
+        self.timing.highlight(_SNAKE, request.choice.label)
+        self.timing.highlight(_MASK, LOOP_FOR_PRIORS if has_priors and self.loop == CUT else self.loop)
+
     def _refine_work(self, result: solving.Result) -> Work:
-        loop, shown, document = self.timing.loop, self.canvas.stacked, result.request.document
+        loop, shown, document = self.loop, self.canvas.stacked, result.request.document
         compared = result.request.active if self.commands.compare.isChecked() else None
         if compared:
             self.comparison.start(document.picture, compared)

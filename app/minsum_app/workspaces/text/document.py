@@ -32,6 +32,7 @@ class Options:
     decoder: str = "auto"
     noise: float = USUAL_NOISE
     own_words: tuple[str, ...] = ()
+    method: str = "auto"  # The skip chain's product.
 
 
 @dataclass(frozen=True)

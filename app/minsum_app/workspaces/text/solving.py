@@ -6,8 +6,8 @@ import re
 import time
 from bisect import bisect_left
 from collections.abc import Iterator
-from dataclasses import dataclass
-from functools import lru_cache
+from dataclasses import dataclass, replace
+from functools import lru_cache, partial
 from pathlib import Path
 
 import numpy as np
@@ -16,10 +16,13 @@ from rapidfuzz.distance import Levenshtein
 import minsum
 from minsum.arrays import Array
 from minsum.formats.files import reading
+from minsum.msp import METHODS
 from minsum.text.result import Edit, edited
-from minsum_app.racing import Report, race_products
+from minsum_app.racing import Report, race_answers, race_products
 from minsum_app.workspaces.text.document import Document, Options
 
+COLUMNS = ("time", "edits", "errors")
+SOLVERS = {"words": ("words", "auto")} | {f"chain: {method}": ("skip-chain", method) for method in METHODS}
 _SENTENCE = re.compile(r"\w[^.!?。！？\n]*[.!?。！？]?")  # noqa: RUF001
 _LONGEST_RACE = 200  # Characters, as in the paper.
 _RACE_BYTES = 250 << 20  # Without discarding, every character keeps a table over all pairs of letters.
@@ -37,6 +40,18 @@ class Result:
     hint: str
     seconds: float
     errors: tuple[int, int] | None  # Before and after, where noise was added.
+
+    @property
+    def solver(self) -> str:
+        return "words" if self.decoder == "words" else f"chain: {self.document.options.method}"
+
+    @property
+    def changes(self) -> int:
+        return sum(edit.original != edit.replacement for edit in self.edits)
+
+    @property
+    def quality(self) -> tuple[str, str]:
+        return f"{self.changes:,}", f"{self.errors[1]:,}" if self.errors else ""
 
 
 def model_for(options: Options) -> minsum.TextModel:
@@ -56,12 +71,12 @@ def _with_words(model: minsum.TextModel, words: tuple[str, ...]) -> minsum.TextM
     return model.with_words(words)
 
 
-def solve(document: Document, method: str, cancel: minsum.Cancel | None) -> Iterator[Result]:
+def solve(document: Document, cancel: minsum.Cancel | None) -> Iterator[Result]:
     model, options, source = model_for(document.options), document.options, document.text
     if document.added_noise:
         source = minsum.corrupt(source, model, document.added_noise, document.seed)
     start = time.perf_counter()
-    denoised = minsum.denoise(source, model, options.decoder, method, noise=options.noise, cancel=cancel)
+    denoised = minsum.denoise(source, model, options.decoder, options.method, noise=options.noise, cancel=cancel)
     seconds, edits = time.perf_counter() - start, _ruled(document, source, denoised.edits)
     text = edited(source, edits)
 
@@ -102,7 +117,21 @@ def sentence_at(text: str, place: int) -> str:
     return found
 
 
-def race(options: Options, sentence: str, budget: float, cancel: minsum.Cancel | None) -> Iterator[Report]:
+def with_solver(document: Document, solver: str) -> Document:
+    decoder, method = SOLVERS[solver]
+    return replace(document, options=replace(document.options, decoder=decoder, method=method))
+
+
+def race_solvers(shown: Result, budget: float, cancel: minsum.Cancel | None) -> Iterator[Report]:
+    def answer(solver: str, cancel: minsum.Cancel) -> tuple[str, str]:
+        return next(solve(with_solver(shown.document, solver), cancel)).quality
+
+    problem = f"{len(shown.source):,} characters" + (f" with {shown.errors[0]:,} errors." if shown.errors else ".")
+    answerers = {solver: partial(answer, solver) for solver in SOLVERS}
+    return race_answers(answerers, shown.solver, COLUMNS, problem, budget, cancel)
+
+
+def race_chain(options: Options, sentence: str, budget: float, cancel: minsum.Cancel | None) -> Iterator[Report]:
     model = model_for(options)
     sentence = sentence[: min(_LONGEST_RACE, _RACE_BYTES // model.links.near.nbytes)]
     start = time.perf_counter()
@@ -112,7 +141,7 @@ def race(options: Options, sentence: str, budget: float, cancel: minsum.Cancel |
 
 
 def summary(result: Result) -> str:
-    changes = sum(edit.original != edit.replacement for edit in result.edits)
+    changes = result.changes
     if not changes:
         return "Nothing to mend." if result.source.strip() else "Type or paste some text on the left."
     return f"{changes:,} change{'s' * (changes > 1)}. Click one to see other readings, or to keep the original."

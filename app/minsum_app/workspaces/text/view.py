@@ -14,9 +14,11 @@ from PySide6.QtWidgets import QHBoxLayout, QInputDialog, QMenu, QWidget
 import minsum
 from minsum.formats.files import replacing, require_separate
 from minsum.formats.text import SUFFIXES, read_lines
+from minsum.msp import EXPLANATIONS
 from minsum_app.dialogs import ask_to_open, ask_to_save
 from minsum_app.live import LiveSolver
-from minsum_app.racing import Report, duration
+from minsum_app.racing import CHOICES, Report, duration
+from minsum_app.timing_pages import Page, products_page
 from minsum_app.warm_up import Kernels
 from minsum_app.widgets import action, column, label, menu, row
 from minsum_app.workspace import Work, Workspace
@@ -28,12 +30,24 @@ from minsum_assets import Passage, passages
 
 _MODEL_SUFFIX = ".npz"
 _BURST_SECONDS = 1.0  # Keys closer together than this are undone as one.
+_ANSWERS = Page(
+    "Answers",
+    solving.COLUMNS,
+    {
+        name: "A chain of words, each with a few readings, solved exactly."
+        if decoder == "words"
+        else f"The paper's skip chain, after discarding. {EXPLANATIONS[method]}"
+        for name, (decoder, method) in solving.SOLVERS.items()
+    },
+    "Edits: the places that it mends.\nErrors: the wrong characters that are left, where noise was added.",
+)
 
 
 class TextWorkspace(Workspace[Document]):
     title = "Text"
     suffixes = (*SUFFIXES, _MODEL_SUFFIX)
     keys = (("Click a change", "See other readings, keep the original, or add it to your words"),)
+    timing_pages = (_ANSWERS, products_page("Products", CHOICES, chooses=False))
     _read_for_training = Signal(int)
 
     def __init__(self) -> None:
@@ -53,7 +67,6 @@ class TextWorkspace(Workspace[Document]):
         self.controls = Controls()
         self.controls.option_changed.connect(partial(self.change, self._with_option))
         self.controls.noise_changed.connect(partial(self.change, lambda **new: replace(self.state, rulings=(), **new)))
-        self.timing.products.picked.connect(lambda: self.edit(self._with_option(decoder="skip-chain")))
         self.source.typed.connect(self._typed)
         self.source.cursorPositionChanged.connect(self._cursor_moved)
         self.source.verticalScrollBar().valueChanged.connect(self._scroll_along, Qt.ConnectionType.QueuedConnection)
@@ -130,17 +143,24 @@ class TextWorkspace(Workspace[Document]):
         self._deliver(write, lambda _: self.set_hint(f"Saved {path.name}."))
 
     def needs(self, following: bool = False) -> Kernels:
-        return Kernels.TEXT if self.timing.choice.method == "auto" else Kernels.TEXT | Kernels.METHODS
+        return Kernels.TEXT if self.state.options.method == "auto" else Kernels.TEXT | Kernels.METHODS
 
     def solve_work(self) -> Work:
         options, before = self.state.options, self.result and self.result.document.options
         if not before or (before.language, before.model) != (options.language, options.model):
             self.status.setText("Preparing the language…")
-        return partial(solving.solve, self.state, self.timing.choice.method)
+        return partial(solving.solve, self.state)
+
+    def choose_solver(self, page: str, row: str) -> None:
+        self.edit(solving.with_solver(self.state, row))
 
     def race_work(self) -> Callable[[minsum.Cancel], Iterable[Report]] | None:
         self._raced = solving.sentence_at(self.source.text, self.source.place)
-        return partial(solving.race, self.state.options, self._raced, self.race_seconds) if self._raced else None
+        if not self._raced or not self.result:
+            return None
+        if self.timing.page == _ANSWERS:
+            return partial(solving.race_solvers, self.result, self.race_seconds)
+        return partial(solving.race_chain, self.state.options, self._raced, self.race_seconds)
 
     def show_state(self) -> None:
         before, self._shown = self._shown, self.state
@@ -156,6 +176,7 @@ class TextWorkspace(Workspace[Document]):
     def show_result(self, result: solving.Result) -> None:
         self.result = result
         self.choices_menu.close()
+        self.timing.highlight(_ANSWERS, result.solver)
         for pane, text, spans in (
             (self.source, result.source, result.source_spans),
             (self.output, result.text, result.text_spans),
@@ -181,7 +202,8 @@ class TextWorkspace(Workspace[Document]):
             self.failed.emit(too_long)
 
     def _cursor_moved(self) -> None:
-        if self.solved and self._raced != solving.sentence_at(self.source.text, self.source.place):
+        on_sentence = self.solved and self.timing.page != _ANSWERS
+        if on_sentence and self._raced != solving.sentence_at(self.source.text, self.source.place):
             self.restart_race()
 
     def _scroll_along(self) -> None:
@@ -220,9 +242,7 @@ class TextWorkspace(Workspace[Document]):
     def _deliver(self, work: Callable[[str], object], done: Callable[[Any], None]) -> None:
         """With the answer to the document as it is now, even if that is not yet on screen."""
         document = self.state
-        self.run_errand(
-            lambda cancel: work(document.with_line_ends(next(solving.solve(document, "auto", cancel)).text)), done
-        )
+        self.run_errand(lambda cancel: work(document.with_line_ends(next(solving.solve(document, cancel)).text)), done)
 
     def _copy(self) -> None:
         def copy(text: str) -> None:

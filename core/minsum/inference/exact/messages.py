@@ -68,11 +68,17 @@ def _add_columns(
 ) -> None:
     for at in range(count):
         if product.kinds[at] == kind:
-            offsets = product.offsets[at * columns :]
+            offsets, adjacent = product.offsets[at * columns :], True
+            for column in range(columns):
+                adjacent &= offsets[column] == column
             for state in range(inputs.shape[0]):
                 source, row = values[inputs.starts[at] + state * inputs.strides[at, 0] :], total[state * pitch :]
-                for column in range(columns):
-                    row[column] += source[index64(offsets[column])]
+                if adjacent:  # The usual case, and the only one that vectorises.
+                    for column in range(columns):
+                        row[column] += source[column]
+                else:
+                    for column in range(columns):
+                        row[column] += source[index64(offsets[column])]
 
 
 @inline

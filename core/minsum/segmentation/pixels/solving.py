@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from minsum.cancel import Cancel
 from minsum.inference.model import Solution
-from minsum.segmentation import CUT
+from minsum.segmentation import CUT, LOOP_FOR_PRIORS
 from minsum.segmentation.pixels.cut import minimum_cut
 from minsum.segmentation.pixels.grid import Grid
 from minsum.segmentation.pixels.layer import ON, Layer
@@ -40,7 +40,7 @@ def improving(
     grid = Grid(level.layers)
     patches: tuple[Patch, ...] = ()
     labels = None
-    for solution in grid.solve("trw" if loop == CUT else loop, start, cancel, level.polishing):
+    for solution in grid.solve(LOOP_FOR_PRIORS if loop == CUT else loop, start, cancel, level.polishing):
         if not solution.feasible:
             continue
         if solution.labels is not labels:
