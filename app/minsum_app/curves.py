@@ -13,7 +13,7 @@ import pyqtgraph  # isort: skip
 class Curves(pyqtgraph.PlotWidget):  # type: ignore[misc]
     def __init__(self) -> None:
         super().__init__(background=None, enableMenu=False)
-        self.setFixedHeight(170)
+        self.setFixedHeight(112)
         self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self.setMouseEnabled(False, False)
         self.hideButtons()

@@ -33,8 +33,8 @@ class _Table(QWidget):
         for each, colour in zip(self.rows.values(), _LOOP_COLOURS if page.plotted else (), strict=False):
             each.colour = colour
         self._group.buttonToggled.connect(lambda each, checked: self.chosen.emit(each.text()) if checked else None)
-        self._explanation.setContentsMargins(0, 5, 0, 0)
-        self._explanation.setMinimumHeight(2 * self.fontMetrics().lineSpacing() + 7)
+        self._explanation.setContentsMargins(0, 2, 0, 0)
+        self._explanation.setMinimumHeight(2 * self.fontMetrics().lineSpacing() + 2)
         self._explanation.setAlignment(Qt.AlignmentFlag.AlignTop)
         column(header, *self.rows.values(), self._explanation, parent=self)
 
@@ -80,10 +80,10 @@ class TimingPanel(QWidget):
             table.chosen.connect(lambda chosen, name=name: self.chosen.emit(name, chosen))
         self.fold = QToolButton(autoRaise=True)
         self.fold.setToolTip("Fold the timings away, or unfold them")
+        self.fold.setMaximumSize(18, 18)
         self.fold.setAccessibleName("Fold the timings")
         self._body = column(self._problem, self.scope, *self._tables.values())
         heading = row(self.fold, label("Time for each algorithm", "heading"), None, self.tabs)
-        heading.setContentsMargins(0, 0, 0, 4)
         column(heading, self._body, parent=self)
         self.folded = False
         self._show_page()

@@ -48,7 +48,7 @@ class JunctionTree(Solver):
             tree = planned(self.flat, np.ones(count, np.bool_), noise, math.log2(MOST_SUMS), False, self.options.cancel)
             if tree and tree.entries <= MOST_ENTRIES and tree.sums <= (best.sums if best else MOST_SUMS):
                 best = tree
-            if best and best.sums <= max(_GOOD_ENOUGH, best.entries * 32):
+            if best and (best.widest <= 3 or best.sums <= max(_GOOD_ENOUGH, best.entries * 32)):
                 break
         return best
 
