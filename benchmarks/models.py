@@ -100,9 +100,10 @@ def files(folder):
     for name, optimum in OPTIMA.items():
         model = minsum.read_uai(folder / name)
         found, seconds = minsum.solve(model), side_by_side({"": partial(minsum.solve, model)})[""]
+        near = found.energy - optimum <= 0.01 * abs(optimum) and seconds < 10
         bounds = [minsum.solve(model, loop=loop).bound for loop in minsum.LOOPS]
         print(f"{name}: energy {found.energy:.3f}, bound {found.bound:.3f}, optimum {optimum}; {ms(seconds)}", end=" ")
-        print(verdict(max(bounds) <= optimum + 5e-4, "no bound above it"))
+        print(verdict(near and max(bounds) <= optimum + 5e-4, "within 1% in 10 s, and no bound above it"))
 
 
 def tree_width_two(variables=20, states=200):

@@ -14,6 +14,7 @@ import minsum
 from minsum.formats.images import png_bytes
 from minsum.formats.objects import FORMATS
 from minsum.formats.objects.exchange import read_objects, write_objects
+from minsum.formats.objects.labelme import require_fitting
 from minsum.formats.objects.outlined import Annotated, ObjectClass, Outlined
 from minsum.geometry.polygons import signed_area
 from pictures import ellipse, iou, painted
@@ -129,3 +130,11 @@ def test_a_group_is_one_instance_and_what_is_left_out_is_named(tmp_path):
     assert areas == [("person", 50), ("hat", 25), ("person", 25), ("m", 3), ("o", 41)]
     assert found.annotations[3].mask.box == (50, 60, 53, 63)
     assert "the rectangle 'far', the point 'nose'" in found.note
+
+
+@pytest.mark.parametrize("width", [30, 30.0, "30"])
+def test_a_stated_size_may_be_written_in_any_way(tmp_path, width):
+    content = {"imageWidth": width, "imageHeight": 20}
+    require_fitting((20, 30), tmp_path / "a.json", content)
+    with pytest.raises(minsum.InputError, match="this one is 20 × 30"):
+        require_fitting((30, 20), tmp_path / "a.json", content)

@@ -32,7 +32,8 @@ CHOICES = (*map(Choice, minsum.METHODS), Choice("auto", discard=True))
 DEFAULT_CHOICE = CHOICES[-1]
 PRODUCT_COLUMNS = ("time", "adds", "speed")
 LOOP_COLUMNS = ("time", "rounds", "gap")
-Answerer = Callable[["minsum.Cancel"], tuple[str, ...]]  # Solves the problem, and says how good its answer is.
+# Solves the problem from scratch. Gives the seconds that took, and how good the answer is.
+Answerer = Callable[["minsum.Cancel"], tuple[float, tuple[str, ...]]]
 
 
 class Line(NamedTuple):
@@ -114,9 +115,7 @@ def _answer_line(name: str, answer: Answerer, limit: float, cancel: minsum.Cance
         deadline.start()
         try:
             for _ in range(2):  # The first run may have to load or build something. It counts if it is the only one.
-                start = time.perf_counter()
-                quality = answer(own)
-                seconds = time.perf_counter() - start
+                seconds, quality = answer(own)
                 line = Line(name, seconds, (duration(seconds), *quality))
         except minsum.Cancelled:
             outer.check()

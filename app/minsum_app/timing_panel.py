@@ -80,7 +80,7 @@ class TimingPanel(QWidget):
             table.chosen.connect(lambda chosen, name=name: self.chosen.emit(name, chosen))
         self.fold = QToolButton(autoRaise=True)
         self.fold.setToolTip("Fold the timings away, or unfold them")
-        self.fold.setMaximumSize(18, 18)
+        self.fold.setStyleSheet("padding: 0")
         self.fold.setAccessibleName("Fold the timings")
         self._body = column(self._problem, self.scope, *self._tables.values())
         heading = row(self.fold, label("Time for each algorithm", "heading"), None, self.tabs)

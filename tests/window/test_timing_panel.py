@@ -7,6 +7,9 @@ from PySide6.QtCore import Qt
 import minsum
 from minsum_app.racing import race_answers
 from minsum_app.workspaces.rank.document import Document, simulated
+from minsum_app.workspaces.text import solving
+from minsum_app.workspaces.text.document import from_passage
+from minsum_assets import passages
 
 LEFT = Qt.MouseButton.LeftButton
 
@@ -79,6 +82,29 @@ def test_in_segment_the_highlighted_rows_made_the_answer(drawn):
     assert timing.highlighted == "trw" and fresh.objects[0].mask == scene.objects[0].mask
 
 
+def test_undo_takes_the_highlight_back_with_the_mask(drawn):
+    drawn.workspace.race_seconds = 0.1
+    timing = raced(drawn.qtbot, drawn.workspace, page=1)
+    cut = drawn.objects[0].mask
+    assert raced(drawn.qtbot, drawn.workspace, "max-product").highlighted == "max-product"
+    other = drawn.objects[0].mask
+    drawn.undo()
+    drawn.result()
+    assert timing.highlighted == ("cut" if other != cut else "max-product") and drawn.objects[0].mask == cut
+
+
+def test_each_timed_text_is_solved_afresh(monkeypatch):
+    shown, methods = next(solving.solve(from_passage(passages()[0], ()), None)), []
+    monkeypatch.setattr(
+        "minsum.text.skip_chain.solve",
+        lambda model, method, **options: methods.append(method) or minsum.solve(model, method, **options),
+    )
+    next(solving.solve(solving.with_solver(shown.document, "chain: heap"), None))
+    chains = len(methods)
+    list(solving.race_solvers(shown, 600, None))
+    assert chains and methods.count("naive") == 2 * chains
+
+
 @pytest.mark.parametrize("title", ["Match", "Text"])
 def test_the_products_agree_and_choose_nothing(qtbot, shell, title):
     workspace = enter(qtbot, shell, title)
@@ -127,6 +153,8 @@ def test_a_slow_answer_is_stopped_and_gets_no_time():
         while True:
             cancel.check()
 
-    *_, report = race_answers({"quick": lambda _: ("7",), "slow": endless}, "quick", ("time", "n"), "", 0.02, None)
+    *_, report = race_answers(
+        {"quick": lambda _: (0.5, ("7",)), "slow": endless}, "quick", ("time", "n"), "", 0.02, None
+    )
     quick, slow = report.lines
-    assert quick.cells[1] == "7" and not slow.cells and slow.remark == "stopped at 10.0 ms"
+    assert quick.cells == ("500 ms", "7") and not slow.cells and slow.remark == "stopped at 10.0 ms"

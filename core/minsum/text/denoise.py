@@ -16,12 +16,12 @@ from minsum.msp import METHODS
 from minsum.parallel import in_turn
 from minsum.text import DECODERS, USUAL_NOISE
 from minsum.text.blocks import blocks
-from minsum.text.foreign import spare_other_languages
+from minsum.text.foreign import forget_lines, spare_other_languages
 from minsum.text.guarding import Guard
 from minsum.text.model import TextModel
 from minsum.text.result import Denoised, Edit, edited
-from minsum.text.skip_chain import character_edits
-from minsum.text.words import word_edits
+from minsum.text.skip_chain import character_edits, forget_chains
+from minsum.text.words import forget_readings, word_edits
 
 _Form = Literal["NFC", "NFD"]
 _MOST_NOISE = 0.3
@@ -89,6 +89,13 @@ def denoise_stream(
             offset += len(block)
 
     return in_turn(jobs(), _MOST_THREADS)
+
+
+def forget_earlier_calls() -> None:
+    """A call reuses what earlier ones worked out about the same text. After this the next does it all, to be timed."""
+    forget_readings()
+    forget_chains()
+    forget_lines()
 
 
 def _chosen(decoder: str, model: TextModel) -> str:

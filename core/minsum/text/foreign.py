@@ -15,6 +15,7 @@ _UNLISTED = "another language"
 _LEAST_WORDS, _LEAST_SCORE_A_WORD, _MOST_EDITS_A_WORD, _LEAST_CONFIDENCE = 6, 0.6, 0.2, 0.7
 
 _evidence = lru_cache(2048)(Evidence)  # While someone types, all lines but one are as they were.
+forget_lines = _evidence.cache_clear
 
 
 def _by_passage(text: str, edits: list[Edit]) -> Iterator[tuple[str, list[Edit]]]:

@@ -81,6 +81,10 @@ def _solver(model: TextModel, noise: float, method: str) -> Callable[[str, bytes
     return solved
 
 
+def forget_chains() -> None:
+    _solver.cache_clear()
+
+
 def character_edits(
     text: str, guarded: Array, model: TextModel, noise: float, method: str, cancel: Cancel | None
 ) -> list[Edit]:

@@ -30,6 +30,11 @@ def _room(model: TextModel) -> Room:
     return room
 
 
+def forget_readings() -> None:
+    """Those that this thread has found."""
+    _kept.model = lambda: None
+
+
 def _caution(model: TextModel) -> float:
     """The more words a list lacks, the more of what looks wrong is right."""
     return min(_MOST_CAUTION, -_CAUTION * float(model.lexicon.unknown[0] + math.log(LEAST_UNKNOWN_SHARE)))

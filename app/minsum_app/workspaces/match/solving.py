@@ -74,8 +74,9 @@ def quality(result: Result) -> tuple[str, str]:
 
 
 def race_solvers(document: Document, budget: float, cancel: minsum.Cancel | None) -> Iterator[Report]:
-    def answer(solver: str, cancel: minsum.Cancel) -> tuple[str, str]:
-        return quality(next(solve(with_solver(document, solver), False, cancel)))
+    def answer(solver: str, cancel: minsum.Cancel) -> tuple[float, tuple[str, str]]:
+        result = next(solve(with_solver(document, solver), False, cancel))
+        return result.seconds, quality(result)
 
     problem = f"{len(document.template.points):,} points among {len(document.scene.points):,}."
     answerers = {solver: partial(answer, solver) for solver in SOLVERS}

@@ -40,11 +40,11 @@ def quality(ranking: minsum.Ranking) -> tuple[str, str]:
 
 
 def race_solvers(shown: Result, budget: float, cancel: minsum.Cancel | None) -> Iterator[Report]:
-    def answer(loop: str, cancel: minsum.Cancel) -> tuple[str, str]:
-        ranking = next(solve(replace(shown.document, loop=loop), cancel)).ranking
-        if ranking.loop != loop:
+    def answer(loop: str, cancel: minsum.Cancel) -> tuple[float, tuple[str, str]]:
+        result = next(solve(replace(shown.document, loop=loop), cancel))
+        if result.ranking.loop != loop:
             raise minsum.InputError("The list is too long for an outer loop.")
-        return quality(ranking)
+        return result.seconds, quality(result.ranking)
 
     problem = f"{len(shown.document.items):,} items and {len(shown.document.preferences):,} preferences."
     answerers = {loop: partial(answer, loop) for loop in SOLVERS}

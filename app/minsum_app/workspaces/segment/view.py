@@ -54,6 +54,7 @@ class SegmentWorkspace(Workspace[Document]):
     def __init__(self) -> None:
         super().__init__(document_of(image_samples()[0]))
         self.choice, self.loop = DEFAULT_CHOICE, CUT
+        self._loops_used: dict[int, str] = {}  # By the hash of each mask that was solved here.
         self.editor = Editor(lambda: self.state, self.edit)
         self.selection = self.editor.selection
         self.edits = ObjectEdits(self, self.editor)
@@ -180,6 +181,8 @@ class SegmentWorkspace(Workspace[Document]):
         self._show_status()
 
     def _highlight_solvers(self, request: solving.Request) -> None:
+        if request.active and request.active.mask:  # As after an undo, or when another object is selected.
+            self.loop = self._loops_used.get(hash(request.active.mask), CUT)
         has_priors = bool(request.active and (request.active.area or request.active.convex))
         self.timing.highlight(_SNAKE, request.choice.label)
         self.timing.highlight(_MASK, LOOP_FOR_PRIORS if has_priors and self.loop == CUT else self.loop)
@@ -205,6 +208,8 @@ class SegmentWorkspace(Workspace[Document]):
         self.canvas.show_masks(masks.stacked)
         self._mask_time = f"Mask {duration(masks.seconds)}{'' if masks.final else '…'}"
         if masks.final and not masks.provisional and masks.document.scene is self.state.scene:
+            solved = (masks.stacked.scene[each.id] for each in masks.document.scene.pending)
+            self._loops_used |= {hash(each.mask): self.loop for each in solved}
             self.amend(partial(refining.with_masks, masks))
         self._show_status()
 

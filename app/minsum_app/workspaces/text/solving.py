@@ -123,8 +123,12 @@ def with_solver(document: Document, solver: str) -> Document:
 
 
 def race_solvers(shown: Result, budget: float, cancel: minsum.Cancel | None) -> Iterator[Report]:
-    def answer(solver: str, cancel: minsum.Cancel) -> tuple[str, str]:
-        return next(solve(with_solver(shown.document, solver), cancel)).quality
+    from minsum.text.denoise import forget_earlier_calls
+
+    def answer(solver: str, cancel: minsum.Cancel) -> tuple[float, tuple[str, str]]:
+        forget_earlier_calls()
+        result = next(solve(with_solver(shown.document, solver), cancel))
+        return result.seconds, result.quality
 
     problem = f"{len(shown.source):,} characters" + (f" with {shown.errors[0]:,} errors." if shown.errors else ".")
     answerers = {solver: partial(answer, solver) for solver in SOLVERS}

@@ -90,7 +90,7 @@ def pixels_of(path: Path, content: dict[str, Any]) -> Array:
 
 def require_fitting(shape: tuple[int, ...], path: Path, content: dict[str, Any]) -> None:
     stated, (height, width) = (content.get("imageWidth"), content.get("imageHeight")), shape[:2]
-    if None not in stated and tuple(map(str, stated)) != (str(width), str(height)):
+    if None not in stated and [str(each).removesuffix(".0") for each in stated] != [str(width), str(height)]:
         raise InputError(
             f"{path.name} is for an image of {stated[0]} × {stated[1]}, and this one is {width} × {height}."
         )
