@@ -30,8 +30,9 @@ def window(ready: bool = True) -> Iterator[Shell]:
         wait_until(lambda: shell.ready or not ready)
         yield shell
         shell.close_unasked()
-        shell.deleteLater()  # Or the garbage collector might destroy it on a worker's thread.
+        shell.deleteLater()
         QApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)
+        QApplication.clipboard().clear()  # Qt's offscreen clipboard outlives Python, and would crash on the way out.
 
 
 def wait_until(condition: Callable[[], object]) -> None:

@@ -9,6 +9,7 @@ from typing import Any
 from PySide6.QtCore import QByteArray, QSettings, QSize, Qt, QTimer
 from PySide6.QtGui import QAction, QCloseEvent, QDragEnterEvent, QDropEvent, QIcon, QKeySequence
 from PySide6.QtWidgets import (
+    QApplication,
     QDialog,
     QLabel,
     QMainWindow,
@@ -23,6 +24,7 @@ from PySide6.QtWidgets import (
 from minsum import MinSumError
 from minsum_app import theme, warm_up
 from minsum_app.dialogs import ask_to_open, local_files
+from minsum_app.garbage import collect_between_events
 from minsum_app.live import LiveSolver, prepare_for_threads
 from minsum_app.project.file import SUFFIX
 from minsum_app.project.project import Project
@@ -41,6 +43,8 @@ class Shell(QMainWindow):
     def __init__(self, file: Path | None = None) -> None:
         super().__init__()
         prepare_for_threads()
+        collect_between_events()
+        QApplication.setStyle("Fusion")
         saved = QSettings().value("theme")
         theme.apply({"light": theme.LIGHT, "dark": theme.DARK}.get(str(saved)) or theme.of_system(), self)
         self.setWindowIcon(QIcon(str(ICON)))

@@ -124,7 +124,6 @@ def apply(theme: Theme, window: QWidget) -> None:
             palette.setColor(each, QColor(colour))
     for each in (role.WindowText, role.Text, role.ButtonText):
         palette.setColor(QPalette.ColorGroup.Disabled, each, QColor(theme.bar))
-    QApplication.setStyle("Fusion")
     QApplication.setPalette(palette)
     window.setStyleSheet(_SHEET.format(t=theme, tick=TICK.as_posix()))
     for action in window.findChildren(QAction):

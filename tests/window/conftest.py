@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from PIL import Image
 from PySide6.QtCore import QSettings, Qt
-from PySide6.QtWidgets import QMessageBox
+from PySide6.QtWidgets import QApplication, QMessageBox
 
 from minsum.geometry.masks import paint_labels
 from minsum_app.shell import Shell
@@ -101,7 +101,8 @@ def shell(qtbot, tmp_path):
         window.show()
         window.activateWindow()
     qtbot.waitUntil(lambda: window.ready, timeout=300_000)
-    return window
+    yield window
+    QApplication.clipboard().clear()  # Qt's offscreen clipboard outlives Python, and would crash on the way out.
 
 
 @pytest.fixture

@@ -1,4 +1,5 @@
 import threading
+import weakref
 
 import pytest
 
@@ -52,3 +53,17 @@ def test_an_error_is_reported_and_the_solver_goes_on(qtbot, live):
     assert isinstance(failure.args[0], ZeroDivisionError)
     with qtbot.waitSignal(live.finished):
         live.submit(lambda _: [], print)
+
+
+def test_garbage_is_collected_on_the_interface_thread_whoever_makes_it(qtbot, shell):
+    collected_on, results = [], []
+
+    def litter(_):
+        cycle = type("Cycle", (), {})  # A class refers to itself.
+        weakref.finalize(cycle, lambda: collected_on.append(threading.current_thread()))
+        del cycle
+        yield [[] for _ in range(20_000)]  # Enough to make a collection due.
+
+    shell.loader.submit(litter, results.append)
+    qtbot.waitUntil(lambda: bool(collected_on))
+    assert collected_on == [threading.main_thread()]
