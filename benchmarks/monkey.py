@@ -117,7 +117,7 @@ class Monkey:
                 if self.faults:
                     raise self.faults[0]
                 assert "Something went wrong" not in self.shell.banner.message.text(), self.shell.banner.message.text()
-            self.shell.workspaces[0].finish_errands()
+            self.shell.workspaces[0].finish_background_jobs()
         faulthandler.cancel_dump_traceback_later()
 
     def pause(self, seconds):
@@ -201,8 +201,8 @@ class Monkey:
             return
         workspace.timing.tabs.setCurrentIndex(0)
         list(workspace.timing.rows.values())[-1].click()
-        workspace.finish_errands()
-        while not workspace.solved and (workspace.live.busy or workspace.following):
+        workspace.finish_background_jobs()
+        while not workspace.solved and (workspace.live.busy or workspace.scheduler.following):
             assert time.monotonic() < deadline, "It hangs."
             self.pause(0.002)
         state = workspace.state

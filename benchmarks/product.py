@@ -27,7 +27,14 @@ def typed(operands, dtype):
 
 def speed():
     print("auto against tropical-gemm")
-    cases = [(uniform, 256, 2), (uniform, 1024, 20), (uniform, 4096, 40), (snake, 441, 4), (snake, 961, 4)]
+    cases = [
+        (uniform, 256, 2),
+        (uniform, 1024, 20),
+        (uniform, 2048, 20),
+        (uniform, 4096, 40),
+        (snake, 441, 4),
+        (snake, 961, 4),
+    ]
     cases += [(make, n, 2) for make in (distances, projections) for n in (256, 1024)]
     for make, n, target in cases:
         operands = make(n)

@@ -22,8 +22,9 @@ def observe(launched):
             "window": lambda: True,
             "outline": lambda: canvas.result,
             "mask": lambda: canvas.stacked.masks,
-            "everything": lambda: shell.ready,
             "race": lambda: shell.workspace.timing.report,
+            "its end": lambda: shell.workspace.timing.report and shell.workspace.timing.report.final,
+            "everything": lambda: shell.ready,
         }
 
         def tick():

@@ -243,3 +243,21 @@ def test_stacks_of_every_small_size_equal_brute_force(dtype):
         a, b = rng.integers(-(2**58), 2**58, (count, rows, depth)), rng.integers(0, 2**58, (count, depth, columns))
         check_stack(a.astype(dtype), b.astype(dtype), "auto")
     check_stack(*rng.choice([0.0, -0.0, 1.0, np.inf], (2, 3000, 9, 9)), "auto")  # Enough for several threads.
+
+
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+@pytest.mark.parametrize("kind", KINDS)
+def test_pairs_of_small_entries_are_exact_whatever_their_reach(monkeypatch, dtype, kind):
+    rng = np.random.default_rng(5)
+    for reach in (0.0, 0.05, 0.3, 2.0, 1e6):
+        monkeypatch.setattr("minsum.msp.pairs.reach_for", lambda *_, reach=reach: reach)
+        m, n, p = rng.integers(1, 150, 3)
+        a, b = (KINDS[kind](rng, shape, np.finfo(dtype)).astype(dtype) for shape in ((m, n), (n, p)))
+        check(a, b, "pruned")
+
+
+def test_a_large_uniform_product_needs_few_sums():
+    a, b = np.random.default_rng(6).random((2, 1200, 1200))
+    c, additions = min_sum_product(a, b, return_additions=True)
+    assert np.array_equal(c, min_sum_product(a, b, "dense"))
+    assert additions < 30 * c.size

@@ -26,7 +26,7 @@ from shiboken6 import VoidPtr
 
 from minsum.arrays import Array
 from minsum_app import theme
-from minsum_app.live import LiveSolver
+from minsum_app.solving.live import LiveSolver
 
 Point = tuple[float, float]
 _MARGIN = 20

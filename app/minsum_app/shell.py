@@ -25,10 +25,10 @@ from minsum import MinSumError
 from minsum_app import theme, warm_up
 from minsum_app.dialogs import ask_to_open, local_files
 from minsum_app.garbage import collect_between_events
-from minsum_app.live import LiveSolver, prepare_for_threads
 from minsum_app.project.file import SUFFIX
 from minsum_app.project.project import Project
 from minsum_app.project.recent import recent_menu, remember
+from minsum_app.solving.live import LiveSolver, prepare_for_threads
 from minsum_app.widgets import Banner, action, button, frame, label, row
 from minsum_app.workspace import Workspace
 from minsum_app.workspaces.lab.view import LabWorkspace
@@ -53,7 +53,7 @@ class Shell(QMainWindow):
 
         self.banner, self.tabs, self._stack = Banner(), QTabBar(drawBase=False), QStackedWidget()
         self._segment = SegmentWorkspace()
-        self.workspaces: list[Workspace[Any]] = [
+        self.workspaces: list[Workspace[Any, Any]] = [
             self._segment,
             MatchWorkspace(),
             TextWorkspace(),
@@ -105,13 +105,13 @@ class Shell(QMainWindow):
         QTimer.singleShot(50, self, lambda: self.loader.submit(prepare, self._show_progress))
 
     @property
-    def workspace(self) -> Workspace[Any]:
+    def workspace(self) -> Workspace[Any, Any]:
         return self.workspaces[self._stack.currentIndex()]
 
     @property
     def ready(self) -> bool:
         """Whether every kernel is."""
-        return self.workspace.ready == warm_up.EVERYTHING
+        return self.workspace.scheduler.ready == warm_up.EVERYTHING
 
     def open(self, path: Path) -> None:
         """In the workspace on screen, unless only another takes such files."""
@@ -144,7 +144,7 @@ class Shell(QMainWindow):
     def closeEvent(self, event: QCloseEvent) -> None:
         self.banner.hide()
         for workspace in self.workspaces:
-            workspace.finish_errands()
+            workspace.finish_background_jobs()
         if not self.banner.isHidden():  # A save failed just now, and the user must see that.
             event.ignore()
             return
@@ -197,13 +197,13 @@ class Shell(QMainWindow):
     def _enter(self, index: int) -> None:
         self._stack.setCurrentIndex(index)
         for workspace in self.workspaces:
-            workspace.give_way()
+            workspace.scheduler.give_way()
         for name, listing in self._menus.items():
             listing.clear()
             listing.addActions(self.workspace.menus.get(name, []))
             listing.addSeparator()
             listing.addActions(self._shared_menus[name])
-        self._wanted = self.workspace.needs(following=True)
+        self._wanted = self.workspace.needs(following=True) | self.workspace.race_needs()
         self.workspace.setFocus()
         self._retitle()
 

@@ -19,17 +19,19 @@ import minsum
 
 _SQUARE = np.array([(8, 8), (40, 8), (40, 40), (8, 40)], np.float64)
 _MOST_CHILDREN = 4
+_NICENESS = {True: 5, False: 19}  # What nobody waits for must not slow the race on screen.
 
 
 class Kernels(Flag):
-    """Each is compiled by one child."""
+    """Each is compiled by one child, in this order. Those that need no snake come while the snake's are compiled."""
 
     OUTLINES = auto()
+    CUTS = auto()
+    METHODS = auto()
     MASKS = auto()
     PRIORS = auto()
     MATCHING = auto()
     TEXT = auto()
-    METHODS = auto()
     LOOPS = auto()
     TRACES = auto()
 
@@ -55,9 +57,18 @@ def _outlines() -> None:
     minsum.fit_snake(_image(), _SQUARE, 3)
 
 
+def _pixels(**options: Any) -> None:
+    minsum.label_pixels(np.eye(9) - 0.5, 1, **options)
+
+
 def _masks(**options: Any) -> None:
-    minsum.label_pixels(np.eye(9) - 0.5, 1, **options)  # Which needs no snake.
+    _pixels(**options)
     minsum.segment(_image(), _SQUARE, **options)
+
+
+def _priors() -> None:
+    _masks(area=0.9, convex=True)
+    minsum.fit_snake(minsum.Photo(np.eye(48) / 3), _SQUARE, 3)  # Deep images have filters of their own.
 
 
 def _matching() -> None:
@@ -77,7 +88,6 @@ def _methods() -> None:
 
     for method in minsum.METHODS:
         compile_method(method, np.dtype(np.float32))
-    minsum.fit_snake(minsum.Photo(np.eye(48) / 3), _SQUARE, 3)  # Deep images have filters of their own.
 
 
 def _loops() -> None:
@@ -87,6 +97,9 @@ def _loops() -> None:
 
 
 def _traces() -> None:
+    from minsum.msp.pairs import compile_pairs
+
+    compile_pairs(np.dtype(np.float32))
     for method in minsum.METHODS:
         for tiny in (np.ones((2, 2)), np.arange(4).reshape(2, 2)):  # Ties and no ties take different kernels.
             minsum.trace_product(tiny, tiny, method)
@@ -94,8 +107,9 @@ def _traces() -> None:
 
 _EXERCISES: dict[Kernels, Callable[[], object]] = {
     Kernels.OUTLINES: _outlines,
+    Kernels.CUTS: _pixels,
     Kernels.MASKS: _masks,
-    Kernels.PRIORS: lambda: _masks(area=0.9, convex=True),
+    Kernels.PRIORS: _priors,
     Kernels.MATCHING: _matching,
     Kernels.TEXT: _text,
     Kernels.METHODS: _methods,
@@ -125,7 +139,7 @@ def prepare(wanted: Callable[[], Kernels], cancel: "minsum.Cancel") -> Iterator[
                         _EXERCISES[kernels]()
                     ready |= kernels
                 except NotCompiled:
-                    children[kernels] = cleanup.enter_context(_start_child(kernels))
+                    children[kernels] = cleanup.enter_context(_start_child(kernels, kernels in wanted()))
                     cleanup.callback(children[kernels].kill)
             else:
                 time.sleep(0.05)
@@ -133,13 +147,13 @@ def prepare(wanted: Callable[[], Kernels], cancel: "minsum.Cancel") -> Iterator[
             yield Progress(ready, Kernels(sum(each.value for each in children)))
 
 
-def _start_child(kernels: Kernels) -> "subprocess.Popen[bytes]":
+def _start_child(kernels: Kernels, urgent: bool) -> "subprocess.Popen[bytes]":
     # -P keeps files in the working folder from being imported.
-    command = [sys.executable, "-P", "-m", __name__, str(kernels.value)]
+    command = [sys.executable, "-P", "-m", __name__, str(kernels.value), str(_NICENESS[urgent])]
     return subprocess.Popen(command, stdin=subprocess.DEVNULL, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
 
 
 if __name__ == "__main__":
     if hasattr(os, "nice"):
-        os.nice(5)
+        os.nice(int(sys.argv[2]))
     _EXERCISES[Kernels(int(sys.argv[1]))]()

@@ -1,35 +1,31 @@
-"""What every workspace shares: undo, what is saved, the live solver and the timing panel.
+"""What every workspace shares: its document, undo, what is saved, and a scheduler for its answers.
 
 Data goes one way: gesture, edit of the document, frozen request, worker, frozen result, view.
 """
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, Generic
+from typing import Any, Generic, TypeVar
 
-from PySide6.QtCore import QCoreApplication, QEventLoop, QTimer, Signal
+from PySide6.QtCore import QCoreApplication, QEventLoop, Signal
 from PySide6.QtGui import QAction, QKeySequence
 from PySide6.QtWidgets import QWidget
 
 from minsum import Cancel, MinSumError
 from minsum_app.history import History, State
-from minsum_app.live import LiveSolver
-from minsum_app.racing import Report
-from minsum_app.timing_pages import Page
-from minsum_app.timing_panel import TimingPanel
-from minsum_app.warm_up import EVERYTHING, Kernels
+from minsum_app.solving.live import LiveSolver
+from minsum_app.solving.scheduler import Phase, Race, Scheduler, Work
+from minsum_app.timing.pages import Page
+from minsum_app.timing.panel import TimingPanel
+from minsum_app.warm_up import Kernels
 from minsum_app.widgets import action, rule
 from minsum_app.workspace_frame import WorkspaceFrame
 
-_PAUSE_MS = 400
-_FOLLOWER_PATIENCE_MS = 500
-_FOLLOWER_REST_MS = 60  # Between its starts during a drag, which needs both cores for its own answer.
-_WAITING = "Timing starts when you pause."
-Work = Callable[[Cancel], Iterable[Any]]
+Result = TypeVar("Result")
 
 
-class Workspace(WorkspaceFrame, Generic[State]):
+class Workspace(WorkspaceFrame, Generic[State, Result]):
     failed = Signal(object)
     renamed = Signal()
     edited = Signal()
@@ -46,32 +42,27 @@ class Workspace(WorkspaceFrame, Generic[State]):
         self.history, self._announced = History(state), ""
         self._saved = self._loaded = self.work_in(state)
         self.ask_to_discard: Callable[[Callable[[], object]], object] = lambda go_on: go_on()
-        self.live, self.timing = LiveSolver(self), TimingPanel(self.timing_pages)
         self.menus: dict[str, list[QAction]] = {}
-        self.follower = LiveSolver(self, _FOLLOWER_PATIENCE_MS)  # For slower results that trail the live ones.
-        self.ready = Kernels(0)
-        self._solved = self._racing = False
-        self._owed: Callable[[], None] | None = None  # Starts the follower on the newest live result.
-        self._rest = QTimer(self, singleShot=True, interval=_FOLLOWER_REST_MS)
-        self._rest.timeout.connect(self._catch_up)
-        self._errands: list[LiveSolver] = []
+        self.timing = TimingPanel(self.timing_pages)
+        self.scheduler = Scheduler(self, self.timing, self)
+        self.live = self.scheduler.live
+        self._background_jobs: list[LiveSolver] = []
 
         standard = QKeySequence.StandardKey
         self.undo = action(self, "&Undo", lambda: self._travel(self.history.undo), "undo", [standard.Undo])
         self.redo = action(self, "&Redo", lambda: self._travel(self.history.redo), "redo", [standard.Redo, "Ctrl+Y"])
-        self.pause = QTimer(self, singleShot=True, interval=_PAUSE_MS)
-        self.pause.timeout.connect(self._race)
-        for solver in (self.live, self.follower):
-            solver.finished.connect(self._finished)
-            solver.failed.connect(self._solver_failed)
+        self.scheduler.failed.connect(self.failed)
         self.timing.chosen.connect(self.choose_solver)
-        self.timing.turned.connect(self.restart_race)
 
     # What a workspace supplies.
 
     def needs(self, following: bool = False) -> Kernels:
         """For the live answer, or also for what follows it."""
         raise NotImplementedError
+
+    def race_needs(self) -> Kernels:
+        """For the race on the page of the timing panel that is in view."""
+        return self.needs(following=True) | Kernels.METHODS
 
     def show_state(self) -> None:
         """Bring the widgets up to date with the document."""
@@ -81,10 +72,10 @@ class Workspace(WorkspaceFrame, Generic[State]):
         """The work that answers the document as it is now. It must not touch the widgets."""
         raise NotImplementedError
 
-    def show_result(self, result: Any) -> None:
+    def show_result(self, result: Result) -> None:
         raise NotImplementedError
 
-    def race_work(self) -> Callable[[Cancel], Iterable[Report]] | None:
+    def race_work(self) -> Race | None:
         """The race on the problem on screen, if there is one."""
         raise NotImplementedError
 
@@ -130,7 +121,7 @@ class Workspace(WorkspaceFrame, Generic[State]):
         def go_on() -> None:
             self._loaded = self.work_in(state)
             self.edit(state)
-            self.restart_race()
+            self.scheduler.restart_race()
             self.timing.clear()
 
         self.ask_to_discard(go_on) if self.unsaved else go_on()
@@ -156,11 +147,13 @@ class Workspace(WorkspaceFrame, Generic[State]):
     @property
     def solved(self) -> bool:
         """Whether the result on screen is the final answer to the document."""
-        return self._solved
+        return self.scheduler.solved
 
     @property
-    def following(self) -> bool:
-        return self.follower.busy or self._owed is not None
+    def result(self) -> Result | None:
+        """The latest live answer. It may be for an earlier state of the document."""
+        result: Result | None = self.scheduler.result
+        return result
 
     def lay_out(self, stage: QWidget, controls: Sequence[QWidget], timed: bool = True) -> None:
         """The last step of construction."""
@@ -190,73 +183,40 @@ class Workspace(WorkspaceFrame, Generic[State]):
         self.live.pace(make) if gesture else make()
 
     def solve(self, streaming: bool = False) -> None:
-        """While edits stream in, the follower may finish its first result for the one before."""
-        self._solved = self._racing = False
-        self.pause.stop()
-        if not streaming:
-            self.stop_following()
-        if self.needs() in self.ready:
-            self.live.submit(self.solve_work(), self.show_result, holds_edits=True)
-        else:
+        self.scheduler.solve(streaming)
+        if self.scheduler.phase is Phase.WAITING:
             self.status.setText("Getting ready…")
 
-    def follow(self, work: Callable[[], Work], show: Callable[[Any], None]) -> None:
-        """Go on from a live result, on a second worker so that gestures are not held up."""
-        self._owed = lambda: self.follower.submit(work(), show, holds_edits=True)
-        self._catch_up()
-
-    def stop_following(self) -> None:
-        self._owed = None
-        self._rest.stop()
-        self.follower.abandon()
-
-    def run_errand(self, work: Callable[[Cancel], Any], done: Callable[[Any], None]) -> None:
+    def run_in_background(self, work: Callable[[Cancel], Any], done: Callable[[Any], None]) -> None:
         """Work that no later edit cancels, such as saving. It must hold all that it needs."""
-        errand = LiveSolver(self)
-        self._errands.append(errand)
+        job = LiveSolver(self)
+        self._background_jobs.append(job)
 
         def end() -> None:
-            self._errands.remove(errand)
-            errand.close()
-            errand.deleteLater()
+            self._background_jobs.remove(job)
+            job.close()
+            job.deleteLater()
 
-        errand.failed.connect(self.failed)
-        errand.failed.connect(lambda: self.set_hint(""))
-        errand.failed.connect(end)
-        errand.finished.connect(end)
-        errand.submit(lambda cancel: [work(cancel)], done)
+        job.failed.connect(self.failed)
+        job.failed.connect(lambda: self.set_hint(""))
+        job.failed.connect(end)
+        job.finished.connect(end)
+        job.submit(lambda cancel: [work(cancel)], done)
 
     def wait_for_answer(self) -> None:
         """Until the solvers have nothing left to do. Gestures wait meanwhile."""
-        while not self._solved and (self.live.busy or self.following):
+        while not self.solved and (self.live.busy or self.scheduler.following):
             flags = QEventLoop.ProcessEventsFlag
             QCoreApplication.processEvents(flags.ExcludeUserInputEvents | flags.WaitForMoreEvents)
 
-    def finish_errands(self) -> None:
-        while self._errands:
-            self._errands[0].wait_until_idle()
-
-    def give_way(self) -> None:
-        """A gesture began or goes on: free the processor for it, and race again at the next pause."""
-        if self._racing:
-            self._racing = False
-            self.live.cancel()
-            self.timing.set_aside(_WAITING)
-        if self._solved:
-            self.pause.start()
-
-    def restart_race(self) -> None:
-        self.timing.set_aside(_WAITING)
-        self.give_way()
+    def finish_background_jobs(self) -> None:
+        while self._background_jobs:
+            self._background_jobs[0].wait_until_idle()
 
     def set_ready(self, ready: Kernels) -> None:
-        was_able, self.ready = self.needs() in self.ready, ready
-        if not was_able:
+        self.scheduler.set_ready(ready)
+        if self.scheduler.phase is Phase.WAITING:
             self.solve()
-        elif self._solved:
-            self.give_way()
-        else:
-            self._catch_up()
 
     @contextmanager
     def reporting(self) -> Iterator[None]:
@@ -274,44 +234,10 @@ class Workspace(WorkspaceFrame, Generic[State]):
         self.solve(streaming)
         self.undo.setEnabled(self.history.can_undo)
         self.redo.setEnabled(self.history.can_redo)
-        self.timing.set_aside(_WAITING)
+        self.timing.set_aside()
         self.show_state()
         self.edited.emit()
         if self._announced != self.document_name:
             self._announced = self.document_name
             self.timing.clear()
             self.renamed.emit()
-
-    def _catch_up(self) -> None:
-        if self._owed and self.needs(following=True) in self.ready and not self._rest.isActive():
-            start, self._owed = self._owed, None
-            self._rest.start()
-            self.follower.pace(start)
-
-    def _finished(self) -> None:
-        if self.live.busy or self.following:
-            return
-        self._solved, self._racing = True, False
-        self.pause.start()
-
-    def _solver_failed(self, error: Exception) -> None:
-        self._racing = False
-        self.failed.emit(error)
-
-    def _race(self) -> None:
-        if (
-            not self._solved
-            or not self.isVisible()
-            or self.timing.folded
-            or self.live.busy
-            or (self.timing.report and self.timing.report.final)
-        ):
-            return
-        if self.ready != EVERYTHING:
-            self.timing.set_aside("Timing starts once every method is compiled.")
-        elif work := self.race_work():
-            self._racing = True
-            self.live.submit(work, self.timing.show_report)
-        else:
-            self.timing.set_aside("There is nothing to time yet.")
-            self.timing.clear()

@@ -39,7 +39,7 @@ def test_stepping_keeps_each_images_objects_and_passes_a_bad_file(drawn, folder)
 
     (folder / "out").mkdir()
     workspace.files.export("mask", exporting.targets_in(folder / "out", workspace.state.sheets, "mask"))
-    workspace.finish_errands()
+    workspace.finish_background_jobs()
     assert np.array_equal(Image.open(folder / "out/ellipse-mask.png"), 255 * mask)
     assert (folder / "out/image10-mask.png").exists()
 
@@ -96,7 +96,7 @@ def test_one_image_under_two_spellings_and_a_deleted_import(user, folder):
 def test_every_image_includes_annotated_ones_that_were_not_visited(drawn, folder, monkeypatch):
     monkeypatch.setattr(dialogs, "ask_to_save", lambda *_: folder / "all.csv")
     drawn.workspace.files.choose_export("measurements", everything=True)
-    drawn.workspace.finish_errands()
+    drawn.workspace.finish_background_jobs()
     assert [line.split(",")[0] for line in (folder / "all.csv").read_text().splitlines()[1:]] == [
         "ellipse.png",
         "image10.png",
@@ -113,7 +113,7 @@ def test_labelme_files_keep_nested_objects_and_their_other_fields(user, picture_
     user.shell.open(picture_file.parent)
     assert user.labels()[75, 90] == 1 and user.masks()[2].area > 8000
     user.export(path, "labelme")
-    user.workspace.finish_errands()
+    user.workspace.finish_background_jobs()
     saved = json.loads(path.read_text())
     assert [each["label"] for each in saved["shapes"]] == ["nucleus", "cell", "dot"] and saved["flags"] == {"ok": True}
     assert (saved["shapes"][0]["group_id"], saved["shapes"][0]["flags"]) == (7, {"x": True})
@@ -124,7 +124,7 @@ def export_every_image(user, folder, monkeypatch, kind="labelme"):
     with monkeypatch.context() as patched:
         patched.setattr(dialogs, "choose", lambda _, __, answers: answers["Replace them"]())
         user.workspace.files.choose_export(kind, everything=True)
-    user.workspace.finish_errands()
+    user.workspace.finish_background_jobs()
 
 
 def test_an_untouched_file_stays_to_the_byte_and_an_emptied_one_is_updated(user, folder, monkeypatch):

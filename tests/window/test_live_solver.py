@@ -3,7 +3,7 @@ import weakref
 
 import pytest
 
-from minsum_app.live import LiveSolver
+from minsum_app.solving.live import LiveSolver
 
 
 @pytest.fixture

@@ -97,7 +97,7 @@ def test_classes_complete_share_a_colour_and_keep_their_ids(three, tmp_path):
     listing.close()
     three.workspace.edit(three.workspace.state.with_scene(three.workspace.state.scene.without([2])))
     three.export(tmp_path / "coco.json", "coco")
-    three.workspace.finish_errands()
+    three.workspace.finish_background_jobs()
     saved = json.loads((tmp_path / "coco.json").read_text())
     assert {each["name"]: each["id"] for each in saved["categories"]} == {"<b>cell": 1, "debris": 3}
     assert [each["category_id"] for each in saved["annotations"]] == [1, 1]
@@ -128,7 +128,7 @@ def test_quick_edits_are_solved_apart_and_undo_keeps_the_first(three):
 def test_opening_ones_own_export_adds_nothing_and_locking_rewrites_no_shape(three, tmp_path):
     before, path = three.masks(), tmp_path / "own.json"
     three.export(path, "labelme")
-    three.workspace.finish_errands()
+    three.workspace.finish_background_jobs()
     three.shell.open(path)
     assert three.masks() == before
 
@@ -137,5 +137,5 @@ def test_opening_ones_own_export_adds_nothing_and_locking_rewrites_no_shape(thre
     three.shell.open(path)
     three.key(Key.Key_L)
     three.export(path, "labelme")
-    three.workspace.finish_errands()
+    three.workspace.finish_background_jobs()
     assert json.loads(path.read_text())["shapes"] == [box | {"locked": True}]

@@ -70,7 +70,7 @@ def test_a_conflict_is_explained_and_nothing_is_saved(drawn, tmp_path):
     drawn.result()
     assert "No convex shape" in drawn.workspace.hint.text()
     drawn.export(tmp_path / "mask.png")
-    drawn.workspace.finish_errands()
+    drawn.workspace.finish_background_jobs()
     assert not (tmp_path / "mask.png").exists() and "No convex shape" in drawn.shell.banner.message.text()
     drawn.undo()
     assert not broken_lines(drawn.mask())

@@ -40,7 +40,7 @@ def near(first, second):
 
 def exported(user, path, kind):
     user.export(path, kind)
-    user.workspace.finish_errands()
+    user.workspace.finish_background_jobs()
     return path
 
 

@@ -76,10 +76,10 @@ def test_a_row_switches_to_the_ring(sides):
 def test_the_star_sample_is_found_and_exported(sides, tmp_path):
     user = sides[1]
     user.workspace.open_sample(star_pattern)
-    user.workspace.finish_errands()
+    user.workspace.finish_background_jobs()
     assert user.result().share_correct == 1
     user.workspace.export_match(tmp_path / "stars.json")
-    user.workspace.finish_errands()
+    user.workspace.finish_background_jobs()
     saved = json.loads((tmp_path / "stars.json").read_text())
     assert saved["transform"] == user.result().match.matrix.tolist()
 
@@ -92,7 +92,7 @@ def test_points_come_from_a_table_and_from_an_image(sides, tmp_path):
     (tmp_path / "Results.txt").write_text(" \tX\tY\n" + "".join(f"1\t{-cy}\t{cx}\n" for cx, cy in centres))
     user.workspace.load_side("template", tmp_path / "Results.txt")
     user.workspace.load_side("scene", tmp_path / "spots.png")
-    user.workspace.finish_errands()
+    user.workspace.finish_background_jobs()
     match = user.result().match
     assert match.found and abs(user.workspace.state.scene.points[match.indices] - centres).max() < 0.2
 

@@ -46,7 +46,7 @@ def test_the_keyboard_prefers_edits_and_removes(qtbot, rank, tmp_path):
     qtbot.keyClick(form, Qt.Key.Key_Return)
     assert order(qtbot, rank) == "bzcd"
     rank.export("order", tmp_path / "out.csv")
-    rank.finish_errands()
+    rank.finish_background_jobs()
     assert (tmp_path / "out.csv").read_text().splitlines()[1] == "1,b,3.0"
     qtbot.keyClick(rank.ladder, Qt.Key.Key_Down)
     qtbot.keyClick(rank.ladder, Qt.Key.Key_Delete)
@@ -60,7 +60,7 @@ def test_an_experiment_grows_stops_and_is_exported(qtbot, shell, tmp_path):
     qtbot.keyClick(lab, Qt.Key.Key_Escape)
     assert not lab.live.busy and lab.figure.progress < 1 and not lab.display.image.isNull()
     lab.export(tmp_path / "figure.csv")
-    lab.finish_errands()
+    lab.finish_background_jobs()
     assert "pruned" in (tmp_path / "figure.csv").read_text()
 
 

@@ -7,7 +7,7 @@ from PySide6.QtWidgets import QApplication, QScrollArea
 
 import minsum
 from minsum_app import theme
-from minsum_app.racing import CHOICES
+from minsum_app.timing.racing import CHOICES
 from minsum_assets import image_samples
 from pictures import ellipse, iou, ring
 
@@ -154,7 +154,7 @@ def test_the_mask_never_replaces_the_image(drawn, picture_file):
     original = picture_file.read_bytes()
     drawn.result()
     drawn.export(picture_file)
-    drawn.workspace.finish_errands()
+    drawn.workspace.finish_background_jobs()
     assert picture_file.read_bytes() == original
     assert "an input itself" in drawn.shell.banner.message.text()
 

@@ -92,10 +92,10 @@ def test_a_file_is_saved_with_its_own_line_ends(writer, shell, tmp_path):
     source.write_bytes("I saw teh\u00a0cat.\r\nIt ran.\nThe end".encode())
     shell.open(source)
     writer.workspace.save_text(target)
-    writer.workspace.finish_errands()
+    writer.workspace.finish_background_jobs()
     assert target.read_bytes().decode() == "I saw the\u00a0cat.\r\nIt ran.\nThe end"
     writer.workspace.copy.trigger()
-    writer.workspace.finish_errands()
+    writer.workspace.finish_background_jobs()
     assert QGuiApplication.clipboard().text().startswith("I saw the")
 
 

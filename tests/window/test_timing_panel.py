@@ -1,11 +1,13 @@
 from dataclasses import replace
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
 from PySide6.QtCore import Qt
 
 import minsum
-from minsum_app.racing import race_answers
+from minsum.stages import recording, stage
+from minsum_app.timing.racing import race_answers
 from minsum_app.workspaces.rank.document import Document, simulated
 from minsum_app.workspaces.text import solving
 from minsum_app.workspaces.text.document import from_passage
@@ -87,10 +89,32 @@ def test_undo_takes_the_highlight_back_with_the_mask(drawn):
     timing = raced(drawn.qtbot, drawn.workspace, page=1)
     cut = drawn.objects[0].mask
     assert raced(drawn.qtbot, drawn.workspace, "max-product").highlighted == "max-product"
-    other = drawn.objects[0].mask
     drawn.undo()
     drawn.result()
-    assert timing.highlighted == ("cut" if other != cut else "max-product") and drawn.objects[0].mask == cut
+    assert timing.highlighted == "cut" and drawn.objects[0].mask == cut
+
+
+def test_the_chosen_solvers_are_saved_with_the_project(drawn, tmp_path):
+    shell, timing = drawn.shell, drawn.workspace.timing
+    drawn.workspace.race_seconds = 0.1
+    raced(drawn.qtbot, drawn.workspace, "pruned")
+    raced(drawn.qtbot, drawn.workspace, "gemplp", page=1)
+    shell.project.save_to(tmp_path / "chosen.minsum")
+    raced(drawn.qtbot, drawn.workspace, "cut")
+    raced(drawn.qtbot, drawn.workspace, "dense", page=0)
+    shell.project.save_to(tmp_path / "other.minsum")
+    shell.open(tmp_path / "chosen.minsum")
+    assert raced(drawn.qtbot, drawn.workspace).highlighted == "pruned"
+    assert raced(drawn.qtbot, drawn.workspace, page=1).highlighted == "gemplp"
+    assert "snake" in timing.stages.text()
+
+
+def test_a_stage_leaves_out_the_time_of_those_inside_it(monkeypatch):
+    monkeypatch.setattr("minsum.stages.time", SimpleNamespace(perf_counter=iter([0, 1, 4, 9]).__next__))
+    inner = stage("inner")(lambda: None)
+    with recording() as stages:
+        stage("outer")(inner)()
+    assert stages == {"outer": 6, "inner": 3}
 
 
 def test_each_timed_text_is_solved_afresh(monkeypatch):
@@ -142,7 +166,7 @@ def test_another_documents_figures_never_show(qtbot, shell):
 def test_a_folded_panel_times_nothing(qtbot, shell):
     workspace = enter(qtbot, shell, "Rank")
     qtbot.mouseClick(workspace.timing.fold, LEFT)
-    qtbot.waitUntil(lambda: not workspace.pause.isActive())
+    qtbot.waitUntil(lambda: not workspace.scheduler.pause.isActive())
     assert not workspace.timing.rows["moves"].isVisible() and not workspace.live.busy and not workspace.timing.report
     qtbot.mouseClick(workspace.timing.fold, LEFT)
     assert raced(qtbot, workspace).rows["moves"].isVisible()

@@ -7,7 +7,7 @@ from pathlib import Path
 from minsum.formats.objects import FORMATS
 from minsum.inference import LOOPS
 from minsum.msp import METHODS
-from minsum.ranking import USUAL_STRENGTH
+from minsum.ranking import MOVES, USUAL_LOOP, USUAL_STRENGTH
 from minsum.segmentation import CUT, MASK_SOLVERS
 from minsum.text import DECODERS, LANGUAGES, USUAL_NOISE
 from minsum_app.workspaces.lab import EXPERIMENTS, MATRICES
@@ -107,7 +107,7 @@ def _rank() -> argparse.ArgumentParser:
     add("items", type=Path, metavar="ITEMS", help="CSV with the columns item and score")
     add("preferences", type=Path, nargs="?", metavar="PREFERENCES", help="CSV with the columns before and after")
     add("--strength", type=float, default=USUAL_STRENGTH, help="of each preference; 1, the default, keeps a lone one")
-    add("--loop", choices=LOOPS, default="gemplp", help="the outer loop (default: gemplp)")
+    add("--loop", choices=(*LOOPS, MOVES), default=USUAL_LOOP, help="the outer loop, or none (default: %(default)s)")
     add("--out", type=Path, metavar="FILE", help="write the order as CSV")
     add("--json", action="store_true", help="print the result's fields as JSON")
     return parser

@@ -17,9 +17,9 @@ from minsum.segmentation.annotations import with_annotations
 from minsum_app.commands.annotations import refine_annotations
 from minsum_app.commands.refiner import Refiner
 from minsum_app.picture import Picture
-from minsum_app.racing import duration
 from minsum_app.sheets.document import Sheet
 from minsum_app.sheets.exporting import Exporter
+from minsum_app.timing.racing import duration
 
 _MOST_LISTED = 20
 

@@ -9,7 +9,7 @@ from typing import Any
 
 import minsum
 from minsum.formats.uai import evidence_beside
-from minsum_app.racing import duration
+from minsum_app.timing.racing import duration
 
 INFEASIBLE = 3
 

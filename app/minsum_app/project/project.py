@@ -20,7 +20,7 @@ class Project(QObject):
     changed = Signal()
     failed = Signal(object)
 
-    def __init__(self, workspaces: Sequence[Workspace[Any]], tabs: QTabBar) -> None:
+    def __init__(self, workspaces: Sequence[Workspace[Any, Any]], tabs: QTabBar) -> None:
         super().__init__(tabs)
         self.path: Path | None = None
         self._digest = ""  # Of that file, when this window last read or wrote it.

@@ -1,11 +1,12 @@
 """Each image's scene, and what the images of a project share, as frozen states."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field, fields, replace
 from pathlib import Path
 from typing import Self
 
 from minsum.formats.objects.outlined import UNNAMED, ObjectClass
 from minsum.geometry.polygons import Point
+from minsum.segmentation import CUT
 from minsum.segmentation.annotations import with_classes
 from minsum.segmentation.prompts import Settings
 from minsum.segmentation.scene import Scene, SceneObject
@@ -41,6 +42,9 @@ class Document(Sheet):
     settings: Settings = Settings()  # noqa: RUF009 (For the next object.)
     classes: dict[str, ObjectClass] = field(default_factory=dict)  # By name.
     others: tuple[Sheet, ...] = ()
+    method: str = "auto"  # The snakes' product,
+    discard: bool = True  # and whether bounds rule states out first.
+    loop: str = CUT  # For the next mask.
 
     @property
     def sheet(self) -> Sheet:
@@ -57,8 +61,8 @@ class Document(Sheet):
         """What is drawn on the image that leaves the screen is kept."""
         kept = (each for each in self.sheets if each.is_work or (each.scene.objects and each.picture.path))
         others = tuple(each for each in kept if each.picture.key != sheet.picture.key)
-        own = sheet.picture, sheet.scene, sheet.draft, sheet.untouched, sheet.labelme
-        return Document(*own, self.settings, self.classes, others).listing(sheet)
+        own = {each.name: getattr(sheet, each.name) for each in fields(Sheet)}
+        return replace(self, **own, others=others).listing(sheet)
 
     def listing(self, *sheets: Sheet, unnamed: bool = False) -> "Document":
         """With a class for each name that these sheets use. Objects with no name yet get one only for an export."""

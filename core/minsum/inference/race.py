@@ -14,6 +14,7 @@ from minsum.inference.products import ByProducts, CliqueLoop, Discarding, Elimin
 from minsum.inference.solver import Options
 from minsum.msp import METHODS
 from minsum.msp.dispatch import min_sum_product
+from minsum.msp.pairs import compile_pairs, may_pay
 
 
 @dataclass(frozen=True)
@@ -88,6 +89,8 @@ def race(
     """
     for method in METHODS:
         compile_method(method, model.dtype)
+    if may_pay(int(model.domains.max(initial=0)), model.dtype):
+        compile_pairs(model.dtype)
     _Runner(model, "auto", True, cancel, cliques).finish()  # Compiles whatever else this model needs.
 
     discarding = None if cliques else _Runner(model, "auto", True, cancel, cliques)

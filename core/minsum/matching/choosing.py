@@ -10,6 +10,7 @@ from minsum.inference.model import Model
 from minsum.inference.solve import solve
 from minsum.matching.poses import Claims, Search, list_claims, refit
 from minsum.matching.scene import Scene
+from minsum.stages import stage
 
 _NEIGHBOURS = 5
 _MOST_FOR_SMOOTHNESS = 200  # Matches on which the evidence for a smooth deformation is weighed.
@@ -22,6 +23,7 @@ _ELASTIC_MISSING = 14.0
 class Fit:
     """One pose, the matches chosen under it, and the evidence for them."""
 
+    @stage("choosing")
     def __init__(
         self, search: Search, scene: Scene, claims: Claims, pose: Array, engine: bool, cancel: Cancel | None
     ) -> None:

@@ -20,6 +20,7 @@ from minsum.matching.ring import RingProblem
 from minsum.matching.scene import FARTHEST, index_scene
 from minsum.msp import METHODS
 from minsum.parallel import run
+from minsum.stages import stage
 
 MODELS = ("default", "ring")
 _ENOUGH_EVIDENCE = 2.5  # Nats. Clutter alone reaches it in well under 1 scene in 100.
@@ -116,6 +117,7 @@ class _Matcher:
         self._scene = index_scene(scene)
         self._claims = new_claims(self._search, self._scene)
 
+    @stage("poses")
     def search(self, engine: bool) -> Match:
         search, kept = self._search, np.zeros(KEPT, POSE)
         kept["evidence"] = -np.inf
@@ -190,6 +192,7 @@ def _turned_round(match: Match, own: Points, others: Points) -> Match:
     return replace(match, indices=indices, matrix=matrix, residuals=_residuals(matrix, own, others, indices))
 
 
+@stage("messages")
 def _by_ring(matcher: _Matcher, problem: RingProblem, method: str) -> Match:
     """The ring's labels, made one to one. Distances cannot tell a mirror image, so a fitted pose judges them."""
     solution = solve(problem.model, method, loop="cliques", cancel=matcher.cancel)

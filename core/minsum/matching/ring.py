@@ -11,6 +11,7 @@ from minsum.inference.model import Model
 from minsum.jit import lean_kernel
 from minsum.matching.points import as_points, spacing
 from minsum.parallel import run
+from minsum.stages import stage
 from minsum.tickets import tasks
 
 MOST_TABLE_BYTES = 2 << 30
@@ -21,6 +22,7 @@ _CAP = 64  # Costs are whole numbers, so that float32 sums are exact and message
 class RingProblem:
     """`model` has a variable for each template point in `order`, and a state for each of `scene_rows`."""
 
+    @stage("costs")
     def __init__(self, template: ArrayLike, scene: ArrayLike, scale: float = 1.0, cancel: Cancel | None = None) -> None:
         own, others = as_points(template, "template"), as_points(scene, "scene")
         count, size = len(own.distinct), len(others.distinct)

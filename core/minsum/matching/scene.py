@@ -12,6 +12,7 @@ import numpy as np
 from minsum.arrays import Array
 from minsum.jit import inline, kernel
 from minsum.matching.points import NEIGHBOURS, insert_sorted, square
+from minsum.stages import stage
 
 _CROWDED = 2.0  # A local density up to this many times the usual one is put down to chance.
 _FEW, _CLUMPED = 4, 5.0  # The same for small clumps, among which chance varies more.
@@ -44,6 +45,7 @@ def _sort_into_cells(scene: Scene) -> None:
         scene.members[scene.starts[cells[at]]] = at
 
 
+@stage("indexing")
 def index_scene(points: Array) -> Scene:
     side = 1 << math.ceil(math.log2(1.3 * math.sqrt(len(points)) + 2))
     scene = Scene(

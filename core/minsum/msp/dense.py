@@ -22,11 +22,14 @@ from minsum.tickets import stopped, tasks
 _TILE_ROWS = REGISTERS // 8  # Half of the registers hold the tile of C.
 BLOCK_DEPTH = 1024  # A packed block stays in the second-level cache.
 _TASK_ROWS = 128
+_SECONDS_A_STRIP = 1.6e-10 if STRIP_BYTES == 64 else 2.4e-10
+_ARGMIN_COST = 2
 
 
 def seconds(product: Product) -> float:
     """Roughly the time on one core. Only ratios of such guesses decide anything that matters."""
-    return (1.6e-10 if STRIP_BYTES == 64 else 2.4e-10) * product.sums * product.c.itemsize / STRIP_BYTES
+    rate = _SECONDS_A_STRIP if product.argmin is None else _SECONDS_A_STRIP * _ARGMIN_COST
+    return rate * product.sums * product.c.itemsize / STRIP_BYTES
 
 
 def multiply(product: Product) -> int:
@@ -66,7 +69,9 @@ def relax_rows(
 ) -> None:
     """Stream `block` packed rows of B, from `start` on, past some rows of C. Row i of C has row i + `shift` of A."""
     width = lane_count(top)
-    tile_rows = _TILE_ROWS if width == panel_width(a) else 4
+    tile_rows = 4
+    if width == panel_width(a):
+        tile_rows = _TILE_ROWS if argmin is None or REGISTERS > 16 else 1  # Winners need registers too.
     for i0 in range(first_row, last_row, tile_rows):
         # A tile that overhangs repeats its last row.
         i1, i2, i3 = min(i0 + 1, last_row - 1), min(i0 + 2, last_row - 1), min(i0 + 3, last_row - 1)
@@ -83,8 +88,9 @@ def relax_rows(
             for i in range(i0, min(i0 + tile_rows, last_row) if notes is not None else i0):
                 note(notes, i, j, column, width)
         write(c, argmin, i0, column, best0, won0)
-        write(c, argmin, i1, column, best1, won1)
-        if tile_rows == 4:  # Otherwise the compiler drops the last two rows altogether.
+        if tile_rows > 1:  # The compiler drops rows that are not written.
+            write(c, argmin, i1, column, best1, won1)
+        if tile_rows > 2:
             write(c, argmin, i2, column, best2, won2)
             write(c, argmin, i3, column, best3, won3)
 

@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 from minsum.arrays import Array, as_numbers
 from minsum.cancel import Cancel
 from minsum.errors import require_choice
-from minsum.msp import auto, best_first, dense, naive, pruned, scaling, stacks
+from minsum.msp import auto, best_first, dense, naive, pruned, scaling, small, stacks
 from minsum.msp import sorted as sorted_walk
 from minsum.msp.operands import Product, prepare
 
@@ -65,12 +65,11 @@ def min_sum_product(
     Raises InputError on NaN, -inf, mismatched shapes and overflow, and Cancelled if `cancel` is set.
     `check=False` saves a pass over floats that are known to be finite or +inf.
     """
+    usual_call = method == "auto" and not (return_argmin or return_additions or cancel)
+    if usual_call and (c := small.multiply_if_plain(a, b)) is not None:
+        return c
     require_choice("method", method, ALGORITHMS)
-    a, b = as_numbers(a, "A"), as_numbers(b, "B")
-    # A vector is a matrix of one row on the left, and of one column on the right. The result lacks that axis.
-    added_axes = (-2,) * (a.ndim == 1) + (-1,) * (b.ndim == 1)
-    if added_axes:
-        a, b = a[None] if a.ndim == 1 else a, b[:, None] if b.ndim == 1 else b
+    a, b, added_axes = _as_matrices(as_numbers(a, "A"), as_numbers(b, "B"))
     product, result_type = prepare(a, b, return_argmin, check, cancel)
     if not product.c.size:
         additions = 0
@@ -78,9 +77,24 @@ def min_sum_product(
         additions = ALGORITHMS[method](product)
     else:
         additions = stacks.multiply(product, ALGORITHMS[method])
-    c, argmin = product.c.astype(result_type, copy=False), product.argmin
+
+    results: list[Any] = [product.c.astype(result_type, copy=False)]
+    if return_argmin:
+        results.append(product.argmin)
     if added_axes:
-        c, argmin = c.squeeze(added_axes)[()], None if argmin is None else argmin.squeeze(added_axes)[()]
-    if not return_argmin and not return_additions:
-        return c
-    return (c,) + (argmin,) * bool(return_argmin) + (additions,) * bool(return_additions)
+        results = [each.squeeze(added_axes)[()] for each in results]
+    if return_additions:
+        results.append(additions)
+    return tuple(results) if len(results) > 1 else results[0]
+
+
+def _as_matrices(a: Array, b: Array) -> tuple[Array, Array, tuple[int, ...]]:
+    """A vector is one row on the left, and one column on the right. Also gives the axes that this adds to C."""
+    added_axes: tuple[int, ...] = ()
+    if a.ndim == 1:
+        a = a[None]
+        added_axes += (-2,)
+    if b.ndim == 1:
+        b = b[:, None]
+        added_axes += (-1,)
+    return a, b, added_axes

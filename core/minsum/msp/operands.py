@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from minsum.arrays import Array, kernel_form, require_costs
+from minsum.buffers import recycled
 from minsum.cancel import Cancel
 from minsum.errors import InputError
 from minsum.jit import inline, kernel
@@ -74,7 +75,10 @@ def prepare(a: Array, b: Array, want_argmin: bool, check: bool, cancel: Cancel |
         working_type = _exact_type(a, b, result_type)
     a, b = kernel_form(a, working_type), kernel_form(b, working_type)
 
-    argmin = np.zeros(shape, np.int32) if want_argmin else None
+    argmin = None
+    if want_argmin:
+        argmin = recycled(shape, np.int32)
+        argmin.fill(0)
     product = Product(a, b, np.empty(shape, working_type), argmin, None, cancel)
     if check and working_type.kind == "f" and product.survey():
         if not product.shiftable:
@@ -119,19 +123,25 @@ def _require_no_negative_overflow(a: Array, b: Array) -> None:
             raise InputError(f"A sum of entries overflows {a.dtype} to -inf. Scale the costs down.")
 
 
+@inline
+def findings_in(values: Array, in_b: bool) -> int:
+    """Look for NaN, -inf, entries so large that shifting them could overflow, and -0.0 in B."""
+    real = values.dtype.type
+    large = real(np.finfo(values.dtype).max / 16)
+    extreme = negative_zero = False
+    for at in range(len(values)):
+        value = values[at]
+        extreme |= not ((abs(value) <= large) | (value == real(np.inf)))
+        negative_zero |= in_b & (value == real(0)) & (np.copysign(real(1), value) < real(0))
+    return _EXTREME * extreme + _NEGATIVE_ZERO * negative_zero
+
+
 @kernel
 def _survey(ticket: Array, a: Array, b: Array) -> int:
-    """Look for NaN, -inf, entries so large that shifting them could overflow, and -0.0 in B."""
-    real = a.dtype.type
-    large = real(np.finfo(a.dtype).max / 16)
     blocks_of_a = -(-a.size // _SURVEY_BLOCK)
-    extreme = negative_zero = False
+    findings = 0
     for block in tasks(ticket, blocks_of_a - (-b.size // _SURVEY_BLOCK)):
         in_b = block >= blocks_of_a
         start = (block - blocks_of_a * in_b) * _SURVEY_BLOCK
-        values = (b if in_b else a)[start : start + _SURVEY_BLOCK]
-        for at in range(len(values)):
-            value = values[at]
-            extreme |= not ((abs(value) <= large) | (value == real(np.inf)))
-            negative_zero |= in_b & (value == real(0)) & (np.copysign(real(1), value) < real(0))
-    return _EXTREME * extreme + _NEGATIVE_ZERO * negative_zero
+        findings |= findings_in((b if in_b else a)[start : start + _SURVEY_BLOCK], in_b)
+    return findings

@@ -5,7 +5,8 @@ B[j, k] >= base[k] + floor[j]. A row of a panel of C stays in registers while th
 A's shortlist stream through it, and stops once no lane can improve. If the shortlist does not settle
 it, a vector scan finds the j whose floor in this panel still leaves them a chance.
 
-Bounds are rounded down and rounding is monotonic, so no sum that would win is ever skipped.
+In a large product, `pairs` may settle most panels first. Bounds are rounded down and rounding is monotonic, so no sum
+that would win is ever skipped.
 """
 
 from typing import NamedTuple
@@ -14,6 +15,7 @@ import numpy as np
 
 from minsum.arrays import Array
 from minsum.jit import index32, inline, kernel
+from minsum.msp import pairs
 from minsum.msp.dense import multiply as multiply_dense
 from minsum.msp.dense import seconds as dense_seconds
 from minsum.msp.operands import Product, note
@@ -69,8 +71,11 @@ def multiply(product: Product, levels: Array | None = None) -> int:
     bounds = _Bounds(np.empty(panels * width, b.dtype), np.empty((panels, len(b)), b.dtype))
     run(_bound_panels, b, levels, bounds, seconds=1e-10 * b.nbytes, cancel=cancel)
     lists = build(a, bounds.floors.min(axis=0), cancel)
-    operands = a, b, product.c, product.argmin, bounds, lists, product.notes
-    return run(_stream, *operands, seconds=dense_seconds(product), cancel=cancel)
+    settled = np.zeros((panels, len(a)), np.bool_)
+    reach = pairs.reach_for(b, lists, bounds.bases)
+    paired = 0 if reach is None else pairs.settle(product, lists, bounds.bases, reach, settled)
+    operands = a, b, product.c, product.argmin, bounds, lists, settled, product.notes
+    return paired + run(_stream, *operands, seconds=dense_seconds(product), cancel=cancel)
 
 
 @kernel
@@ -150,7 +155,7 @@ def _scan(
 
 
 @inline
-def _fetch_ahead(lists: Shortlists, c: Array, i: int, column: int) -> None:
+def _fetch_ahead(lists: Shortlists, c: Array, argmin: Array | None, i: int, column: int) -> None:
     """Each row reads too little of its list for the processor to see the pattern by itself."""
     room = lists.indices.shape[1]
     for at in range(i * room, i * room + room // 2, 8):
@@ -159,6 +164,8 @@ def _fetch_ahead(lists: Shortlists, c: Array, i: int, column: int) -> None:
     prefetch(lists.rests, i * lists.rests.shape[1])
     for at in range(0, panel_width(c), 64 // c.itemsize):
         prefetch(c, i * c.shape[1] + column + at)
+        if argmin is not None:
+            prefetch(argmin, i * c.shape[1] + column + at)
 
 
 @inline
@@ -167,7 +174,7 @@ def _stream_rows(
     a: Array,
     c: Array,
     argmin: Array | None,
-    rows: range,
+    rows: Array,
     column: int,
     panel: Array,
     bounds: _Bounds,
@@ -178,10 +185,10 @@ def _stream_rows(
     width, forbidden = panel_width(a), panel_of(a, np.inf)
     bases, floors = load(bounds.bases, column, forbidden), bounds.floors[column // width]
     streamed, scan_early = 0, False
-    for i in rows:
-        if i % 64 == 63 and stopped(ticket):
+    for number, i in enumerate(rows):
+        if number % 64 == 63 and stopped(ticket):
             break
-        _fetch_ahead(lists, c, min(i + 1, len(a) - 1), column)
+        _fetch_ahead(lists, c, argmin, rows[min(number + 1, len(rows) - 1)], column)
         best, winners = forbidden, no_winners(argmin, forbidden)
         indices, entries, rests = lists.indices[i], lists.entries[i], lists.rests[i]
         groups = min(lists.groups[i], _OPENING_GROUPS) if scan_early else lists.groups[i]
@@ -213,15 +220,20 @@ def _stream(
     argmin: Array | None,
     bounds: _Bounds,
     lists: Shortlists,
+    settled: Array,
     notes: Array | None,
 ) -> int:
-    panel = new_panel(b, len(b))
+    panel, rows = new_panel(b, len(b)), np.empty(len(a), np.int64)
     parts = -(-_LEAST_TASKS // len(bounds.floors))
     additions = 0
     for task in tasks(ticket, parts * len(bounds.floors)):
-        column, part = task // parts * panel_width(b), task % parts
+        index, part = divmod(task, parts)
+        count = 0
+        for i in range(part * len(a) // parts, (part + 1) * len(a) // parts):
+            rows[count] = i
+            count += not settled[index, i]
+        column = index * panel_width(b)
         pack(b, 0, len(b), column, panel_of(b, np.inf), panel)
-        rows = range(part * len(a) // parts, (part + 1) * len(a) // parts)
-        streamed = _stream_rows(ticket, a, c, argmin, rows, column, panel, bounds, lists, notes)
+        streamed = _stream_rows(ticket, a, c, argmin, rows[:count], column, panel, bounds, lists, notes)
         additions += streamed * min(panel_width(b), b.shape[1] - column)
     return additions

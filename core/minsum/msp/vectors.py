@@ -25,7 +25,8 @@ STRIP_BYTES = 64 if "+avx512f" in _FEATURES else 32 if "+avx" in _FEATURES else 
 PANEL_BYTES = 4 * STRIP_BYTES
 SQUARE = STRIP_BYTES // 4
 REGISTERS = 32 if "+avx512f" in _FEATURES or binding.get_process_triple().startswith(("aarch", "arm64")) else 16
-_MIN_SHARES_ADDERS = (config.CPU_NAME or binding.get_host_cpu_name()) == "znver5" and "+fma" in _FEATURES
+_CPU = config.CPU_NAME or binding.get_host_cpu_name()
+_MIN_SHARES_ADDERS = _CPU in ("znver3", "znver4", "znver5") and "+fma" in _FEATURES
 
 _INT32, _INT64 = ir.IntType(32), ir.IntType(64)
 

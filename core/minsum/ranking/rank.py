@@ -20,6 +20,7 @@ from minsum.inference.model import Model, Solution
 from minsum.parallel import run
 from minsum.ranking import MOVES, USUAL_LOOP, USUAL_STRENGTH
 from minsum.ranking.moves import improve, pulls_of, random_shakes
+from minsum.stages import stage
 
 MOST_ITEMS, MOST_PREFERENCES = 10_000, 1_000_000
 MOST_LINKS = 1_000_000  # Of the model. A larger problem is solved by moves alone.
@@ -74,6 +75,7 @@ class RankProblem:
         return 2 * self.count * (self.count + len(self.pairs)) <= MOST_LINKS
 
     @cached_property
+    @stage("costs")
     def model(self) -> Model:
         """Variable `item * count + place` is on if the item is there."""
         count = self.count
@@ -98,6 +100,7 @@ class RankProblem:
 
         return iterate(self.model, loop, rounds=most, decoder=decoder, cancel=cancel)
 
+    @stage("moves")
     def improved(self, order: Array, shakes: int, cancel: Cancel | None) -> Array:
         moved, seconds = order.astype(np.int64), 1e-8 * self.count**2 * (1 + shakes)
         run(improve, self._pulls, moved, random_shakes(self.count, shakes), seconds=seconds, cancel=cancel, serial=True)

@@ -14,6 +14,7 @@ from minsum.formats.objects.outlined import UNNAMED, Colour, Number
 from minsum.geometry.boxes import Box, meeting_pairs
 from minsum.geometry.masks import EMPTY, Mask
 from minsum.geometry.polygons import signed_area, simplified
+from minsum.segmentation import CUT
 from minsum.segmentation.nesting import MOSTLY, share_within
 from minsum.segmentation.prompts import Marks, Polygon, Settings, Stroke
 
@@ -68,6 +69,7 @@ class SceneObject:
     given: Given | None = None
     mask: Mask | None = None  # All of it, hidden parts included. None until it has been solved.
     trouble: str = ""  # Why it has no mask.
+    loop: str = CUT  # The solver that was asked for its mask.
     name: str = UNNAMED
     colour: Colour = _COLOURS[0]
     level: int = 0  # Raised and lowered by the user. See `stacking`.

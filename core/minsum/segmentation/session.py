@@ -47,12 +47,13 @@ class Answer:
     bound: float = 0.0
     rounds: int = 0
     shared: bool = False  # It was solved beside another, and they shared out their border.
+    loop: str = CUT
 
 
 def answered(scene: Scene, answers: Mapping[int, Answer]) -> Scene:
     def solved(each: SceneObject, answer: Answer) -> SceneObject:
         trouble, yielding = str(answer.error or ""), each.yielding or answer.shared
-        return replace(each, mask=answer.mask, trouble=trouble, turn=0, yielding=yielding)
+        return replace(each, mask=answer.mask, trouble=trouble, turn=0, yielding=yielding, loop=answer.loop)
 
     return scene.with_objects(*(solved(scene[id], answer) for id, answer in answers.items()))
 
@@ -236,7 +237,14 @@ class Session:
             parts = [next(patches).in_pixels(self.photo.shape) for _ in snakes]
             mask = self._whole(work.scene[id], snakes, parts)
             answers[id] = Answer(
-                mask, None, snakes, result.energy / len(ids), result.bound / len(ids), result.rounds, len(ids) > 1
+                mask,
+                None,
+                snakes,
+                result.energy / len(ids),
+                result.bound / len(ids),
+                result.rounds,
+                len(ids) > 1,
+                self._loop,
             )
         return answers
 

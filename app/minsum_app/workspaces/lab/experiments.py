@@ -13,7 +13,7 @@ import numpy as np
 
 import minsum
 from minsum.formats.images import read_image
-from minsum_app.racing import CHOICES, Choice
+from minsum_app.timing.racing import CHOICES, Choice
 from minsum_app.workspaces.lab import EXPERIMENTS
 from minsum_app.workspaces.lab.document import Chart, Figure, Settings, Tile
 from minsum_app.workspaces.lab.matrices import chosen

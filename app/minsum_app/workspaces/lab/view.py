@@ -16,11 +16,12 @@ from minsum.arrays import Array
 from minsum.msp import EXPLANATIONS
 from minsum_app import theme
 from minsum_app.dialogs import ask_to_save
-from minsum_app.racing import duration
+from minsum_app.solving.scheduler import Work
+from minsum_app.timing.racing import duration
 from minsum_app.value_slider import ValueSlider
 from minsum_app.warm_up import EVERYTHING, Kernels
 from minsum_app.widgets import action, label, menu, row, rule
-from minsum_app.workspace import Work, Workspace
+from minsum_app.workspace import Workspace
 from minsum_app.workspaces.lab import EXPERIMENTS, MATRICES, drawing
 from minsum_app.workspaces.lab.blackboard import Blackboard
 from minsum_app.workspaces.lab.displays import Display, Stepper
@@ -40,7 +41,7 @@ _ABOUT = {
 }
 
 
-class LabWorkspace(Workspace[Settings]):
+class LabWorkspace(Workspace[Settings, tuple[Figure, Array | None]]):
     title = "Lab"
     suffixes = (".npy",)
 
@@ -109,11 +110,13 @@ class LabWorkspace(Workspace[Settings]):
     def export(self, path: Path) -> None:
         traced = self.stepper.touches if self.state.experiment == "touches" else None
         if figure := traced.figure(self.stepper.slider.value()) if traced else self.figure:
-            self.run_errand(lambda _: drawing.export(figure, path), lambda _: self.set_hint(f"Saved {path.name}."))
+            self.run_in_background(
+                lambda _: drawing.export(figure, path), lambda _: self.set_hint(f"Saved {path.name}.")
+            )
 
     def solve(self, streaming: bool = False) -> None:
         """Only on screen, where no other workspace is timing anything."""
-        self._owed_run = not self.isVisible() or self.ready != EVERYTHING
+        self._owed_run = not self.isVisible() or self.scheduler.ready != EVERYTHING
         if self.teaching:
             self.live.cancel()
             self._show_running(False)
@@ -215,7 +218,7 @@ class LabWorkspace(Workspace[Settings]):
         )
         self._look = look
         if (figure := self.figure) and not self.live.busy:
-            self.follower.submit(lambda _: [drawing.picture(figure, look)], self.display.show_pixels)
+            self.scheduler.follower.submit(lambda _: [drawing.picture(figure, look)], self.display.show_pixels)
 
     def _choose_matrices(self, index: int) -> None:
         if index < len(MATRICES):

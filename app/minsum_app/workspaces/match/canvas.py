@@ -6,8 +6,8 @@ from PySide6.QtGui import QColor, QContextMenuEvent, QKeyEvent, QPainter, QPen, 
 
 from minsum_app import theme
 from minsum_app.canvas import Point, arrow, to_polygon
-from minsum_app.live import LiveSolver
 from minsum_app.picture_canvas import PictureCanvas
+from minsum_app.solving.live import LiveSolver
 from minsum_app.workspaces.match.document import Document, Sheet
 from minsum_app.workspaces.match.editor import Editor
 from minsum_app.workspaces.match.solving import Result

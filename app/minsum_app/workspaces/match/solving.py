@@ -13,7 +13,7 @@ import numpy as np
 import minsum
 from minsum.arrays import Array
 from minsum.msp import METHODS
-from minsum_app.racing import Report, race_answers, race_products
+from minsum_app.timing.racing import Report, race_answers, race_products
 from minsum_app.workspaces.match.document import Document, Options
 
 COLUMNS = ("time", "found", "correct")

@@ -1,6 +1,6 @@
 """The Match workspace: it joins the document, the solver and the widgets."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -18,11 +18,12 @@ from minsum.matching import POINT_KINDS
 from minsum.msp import EXPLANATIONS
 from minsum_app.dialogs import ask_to_open, ask_to_save
 from minsum_app.picture import Picture
-from minsum_app.racing import CHOICES, Report, duration
-from minsum_app.timing_pages import Page, products_page
+from minsum_app.solving.scheduler import Race, Work
+from minsum_app.timing.pages import Page, products_page
+from minsum_app.timing.racing import CHOICES, Report, duration
 from minsum_app.warm_up import Kernels
 from minsum_app.widgets import action, column, label, menu, row
-from minsum_app.workspace import Work, Workspace
+from minsum_app.workspace import Workspace
 from minsum_app.workspaces.match import solving
 from minsum_app.workspaces.match.canvas import PointsCanvas
 from minsum_app.workspaces.match.controls import Controls
@@ -50,7 +51,7 @@ _ANSWERS = Page(
 )
 
 
-class MatchWorkspace(Workspace[Document]):
+class MatchWorkspace(Workspace[Document, solving.Result]):
     title = "Match"
     suffixes = SUFFIXES + images.SUFFIXES
     timing_pages = (_ANSWERS, products_page("Products", CHOICES[:-1], chooses=False))
@@ -66,7 +67,6 @@ class MatchWorkspace(Workspace[Document]):
 
     def __init__(self) -> None:
         super().__init__(pattern_in_clutter())
-        self.result: solving.Result | None = None
         self.canvases = {
             side: PointsCanvas(Editor(side, lambda: self.state, self.edit), self.live, self.state) for side in SIDES
         }
@@ -90,7 +90,7 @@ class MatchWorkspace(Workspace[Document]):
         canvas = self.canvases[side]
         canvas.other = self.canvases[other]
         canvas.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Expanding)
-        canvas.touched.connect(self.give_way)
+        canvas.touched.connect(self.scheduler.give_way)
         canvas.pointed.connect(self._show_hint)
         layout.addWidget(
             column(row(label(side.title(), "heading"), None, self._counts[side], margins=(12, 5)), canvas), share
@@ -167,13 +167,13 @@ class MatchWorkspace(Workspace[Document]):
             self.failed.emit(minsum.InputError(f"Open an image as the {side} first, to detect points in it."))
             return
         self.set_hint(f"Detecting {kind}…")
-        self.run_errand(
+        self.run_in_background(
             lambda _: minsum.detect_points(picture.pixels, kind, _MOST_DETECTED[side]),
             lambda points: self.edit(self.state.with_sheet(side, replace(sheet, points=points, edited=False))),
         )
 
     def open_sample(self, sample: Callable[[], Document]) -> None:
-        self.run_errand(lambda _: sample(), self.load)
+        self.run_in_background(lambda _: sample(), self.load)
 
     def export_match(self, path: Path) -> None:
         document = self.state
@@ -185,7 +185,7 @@ class MatchWorkspace(Workspace[Document]):
                 raise minsum.InputError(result.trouble)
             write_match(path, result.match, document.template.points, document.scene.points)
 
-        self.run_errand(write, lambda _: self.set_hint(f"Saved {path.name}."))
+        self.run_in_background(write, lambda _: self.set_hint(f"Saved {path.name}."))
 
     def needs(self, following: bool = False) -> Kernels:
         return Kernels.MATCHING if self.state.options.method == "auto" else Kernels.MATCHING | Kernels.METHODS
@@ -198,7 +198,7 @@ class MatchWorkspace(Workspace[Document]):
     def choose_solver(self, page: str, row: str) -> None:
         self.edit(solving.with_solver(self.state, row))
 
-    def race_work(self) -> Callable[[minsum.Cancel], Iterable[Report]] | None:
+    def race_work(self) -> Race | None:
         document, budget = self.state, self.race_seconds
         reports = solving.race_solvers if self.timing.page == _ANSWERS else solving.race_ring
 
@@ -218,7 +218,7 @@ class MatchWorkspace(Workspace[Document]):
         self._show_hint()
 
     def show_result(self, result: solving.Result) -> None:
-        self.result, share = result, result.share_correct
+        share = result.share_correct
         self.timing.highlight(_ANSWERS, solving.solver_of(result.document.options))
         self.export.setEnabled(bool(result.match and result.match.found))
         self.controls.score.setText("" if share is None else f"{share:.0%} correct")

@@ -10,7 +10,7 @@ from functools import partial
 import minsum
 from minsum.inference import LOOP_EXPLANATIONS
 from minsum.ranking import MOVES
-from minsum_app.racing import Report, race_answers, race_loops
+from minsum_app.timing.racing import Report, race_answers, race_loops
 from minsum_app.workspaces.rank.document import Document
 
 COLUMNS = ("time", "energy", "bound")

@@ -1,6 +1,5 @@
 """The Rank workspace: it joins the document, the solver and the widgets."""
 
-from collections.abc import Callable, Iterable
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -15,12 +14,13 @@ from minsum.formats.rankings import SUFFIXES, write_preferences, write_ranking
 from minsum.inference import LOOP_EXPLANATIONS
 from minsum.ranking import MOVES, USUAL_LOOP
 from minsum_app.dialogs import ask_to_open, ask_to_save
-from minsum_app.racing import Report, duration
-from minsum_app.timing_pages import Page, loops_page
+from minsum_app.solving.scheduler import Race, Work
+from minsum_app.timing.pages import Page, loops_page
+from minsum_app.timing.racing import duration
 from minsum_app.value_slider import ValueSlider
 from minsum_app.warm_up import Kernels
 from minsum_app.widgets import action, button, label, menu, row
-from minsum_app.workspace import Work, Workspace
+from minsum_app.workspace import Workspace
 from minsum_app.workspaces.rank import solving
 from minsum_app.workspaces.rank.controls import ItemForm, Preferences
 from minsum_app.workspaces.rank.document import SAMPLES, Document, search_sample
@@ -32,7 +32,7 @@ _ANSWERS = Page(
 )
 
 
-class RankWorkspace(Workspace[Document]):
+class RankWorkspace(Workspace[Document, solving.Result]):
     title = "Rank"
     suffixes = (*SUFFIXES, ".txt")
     timing_pages = (_ANSWERS, loops_page("Loops", LOOP_EXPLANATIONS, chooses=False))
@@ -46,7 +46,6 @@ class RankWorkspace(Workspace[Document]):
 
     def __init__(self) -> None:
         super().__init__(search_sample())
-        self.result: solving.Result | None = None
         self.ladder, self.list, self._preferences = Ladder(), QListView(uniformItemSizes=True), Preferences(self)
         self.list.setModel(self._preferences)
         self.list.setAccessibleName("Preferences")
@@ -112,10 +111,13 @@ class RankWorkspace(Workspace[Document]):
             else:
                 write_preferences(path, document.preferences, ranking.broken)
 
-        self.run_errand(write, lambda _: self.set_hint(f"Saved {path.name}."))
+        self.run_in_background(write, lambda _: self.set_hint(f"Saved {path.name}."))
 
     def needs(self, following: bool = False) -> Kernels:
         return Kernels.LOOPS if self.state.loop in (USUAL_LOOP, MOVES) else Kernels.LOOPS | Kernels.PRIORS
+
+    def race_needs(self) -> Kernels:
+        return Kernels.LOOPS | Kernels.PRIORS
 
     def solve_work(self) -> Work:
         return partial(solving.solve, self.state)
@@ -124,7 +126,7 @@ class RankWorkspace(Workspace[Document]):
         self.edit(replace(self.state, loop=row))
         self.solve()  # Even if that changed nothing: in a long list, moves take the highlight back.
 
-    def race_work(self) -> Callable[[minsum.Cancel], Iterable[Report]] | None:
+    def race_work(self) -> Race | None:
         if not self.state.preferences or not self.result:
             return None
         if self.timing.page == _ANSWERS:
@@ -135,7 +137,7 @@ class RankWorkspace(Workspace[Document]):
         self.strength.show_value(self.state.strength)
 
     def show_result(self, result: solving.Result) -> None:
-        self.result, chosen = result, self.list.currentIndex().row()
+        chosen = self.list.currentIndex().row()
         self.ladder.show_result(result)
         self.timing.highlight(_ANSWERS, result.ranking.loop)
         self._preferences.show_result(result)

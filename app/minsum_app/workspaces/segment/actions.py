@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from functools import partial
+from typing import Any
 
 from PySide6.QtCore import QMimeData, QObject, QPoint, Qt, Signal
 from PySide6.QtGui import QAction, QActionGroup, QGuiApplication, QKeySequence
@@ -34,7 +35,7 @@ class Actions(QObject):
 
     def __init__(
         self,
-        workspace: Workspace[Document],
+        workspace: Workspace[Document, Any],
         canvas: SegmentCanvas,
         files: Files,
         edits: ObjectEdits,

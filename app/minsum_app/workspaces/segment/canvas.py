@@ -6,8 +6,8 @@ from PySide6.QtGui import QColor, QContextMenuEvent, QKeyEvent, QMouseEvent, QPa
 from minsum.segmentation.scene import Scene, SceneObject
 from minsum.segmentation.stacking import Stacked, stacked
 from minsum_app.canvas import Point, arrow
-from minsum_app.live import LiveSolver
 from minsum_app.sheets.document import Document
+from minsum_app.solving.live import LiveSolver
 from minsum_app.workspaces.segment.editor import Editor
 from minsum_app.workspaces.segment.hits import Hit, Vertex
 from minsum_app.workspaces.segment.mask_canvas import Lit, MaskCanvas, draw_bold, path_of

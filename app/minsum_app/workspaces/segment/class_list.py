@@ -1,6 +1,7 @@
 """The project's classes: their names, colours and ids."""
 
 from dataclasses import replace
+from typing import Any
 
 from PySide6.QtCore import QSignalBlocker, Qt
 from PySide6.QtGui import QColor
@@ -14,7 +15,7 @@ from minsum_app.workspace import Workspace
 
 
 class ClassList(QDialog):
-    def __init__(self, workspace: Workspace[Document]) -> None:
+    def __init__(self, workspace: Workspace[Document, Any]) -> None:
         super().__init__(workspace)
         self._workspace = workspace
         self._names: list[str] = []

@@ -12,7 +12,7 @@ from minsum.formats.images import for_display, write_png
 from minsum.geometry.masks import EMPTY
 from minsum.segmentation import CUT
 from minsum_app.picture import Picture
-from minsum_app.racing import DEFAULT_CHOICE
+from minsum_app.timing.racing import DEFAULT_CHOICE
 from minsum_app.workspaces.segment import refining, solving
 from minsum_app.workspaces.segment.samples import document_of
 from minsum_assets import image_samples

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from PySide6.QtCore import QMimeData, QObject, Qt, Signal
@@ -26,12 +27,11 @@ from minsum_assets import ImageSample
 class Files(QObject):
     _progressed = Signal(str)
 
-    def __init__(self, workspace: Workspace[Document], clipped: Callable[[], float], loop: Callable[[], str]) -> None:
-        """`clipped` gives the contrast on screen, for cut-outs, and `loop` the chosen solver for masks."""
+    def __init__(self, workspace: Workspace[Document, Any], clipped: Callable[[], float]) -> None:
+        """`clipped` gives the contrast on screen, for cut-outs."""
         super().__init__(workspace)
         self._workspace = workspace
         self._clipped = clipped
-        self._loop = loop
         self._unreadable: dict[Path | None, Path] = {}  # Where stepping from an image got to, past a bad file.
         self._progressed.connect(workspace.set_hint, Qt.ConnectionType.QueuedConnection)
 
@@ -160,9 +160,9 @@ class Files(QObject):
         workspace = self._workspace
         exported = [sheet for sheets in targets.values() for sheet in sheets]
         workspace.amend(lambda document: document.listing(*exported, unnamed=True))
-        exporter = partial(exporting.Exporter, workspace.state.classes, self._loop(), self._clipped())
+        exporter = partial(exporting.Exporter, workspace.state.classes, workspace.state.loop, self._clipped())
         saved = next(iter(targets)).name if len(targets) == 1 else f"{len(targets)} files"
-        workspace.run_errand(
+        workspace.run_in_background(
             lambda cancel: exporter(cancel).export(kind, targets, self._progressed.emit),
             lambda _: workspace.set_hint(f"Saved {saved}."),
         )

@@ -23,7 +23,7 @@ OBJECTS_TYPE = "application/x-minsum-objects"
 
 
 class ObjectEdits:
-    def __init__(self, workspace: Workspace[Document], editor: Editor) -> None:
+    def __init__(self, workspace: Workspace[Document, Any], editor: Editor) -> None:
         self._workspace = workspace
         self._editor = editor
         self._selection = editor.selection
@@ -50,9 +50,10 @@ class ObjectEdits:
     def refine(self) -> None:
         self._set(self._scene.to_solve_together(self._selection.ids))
 
-    def solve_again(self) -> None:
+    def solve_again(self, loop: str) -> None:
         """With another solver. Masks that are the user's own stay."""
-        self._workspace.edit(self._workspace.state.with_objects(*(each.edited() for each in self._solved()[-1:])))
+        document = replace(self._workspace.state, loop=loop)
+        self._workspace.edit(document.with_objects(*(each.edited() for each in self._solved()[-1:])))
 
     def restack(self, to_front: bool) -> None:
         self._set(self._scene.restacked(self._selection.ids, to_front))

@@ -12,8 +12,8 @@ from minsum.geometry.masks import Mask
 from minsum.segmentation import CUT, MASK_SOLVERS
 from minsum.segmentation.scene import Scene, SceneObject
 from minsum.segmentation.stacking import Stacked, stacked
-from minsum_app.racing import Line, Report, duration, race_loops
 from minsum_app.sheets.document import Document
+from minsum_app.timing.racing import Line, Report, duration, race_loops
 from minsum_app.workspaces.segment.solving import Result
 
 VARIANTS = {

@@ -14,8 +14,8 @@ from minsum.arrays import Array
 from minsum.segmentation.prompts import Polygon, Settings
 from minsum.segmentation.scene import SceneObject
 from minsum_app.picture import Picture
-from minsum_app.racing import Choice, Report, race_products
 from minsum_app.sheets.document import Document
+from minsum_app.timing.racing import Choice, Report, race_products
 
 _EDGE_MAP_SIDE = 1600
 

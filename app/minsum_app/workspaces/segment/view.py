@@ -1,6 +1,6 @@
 """The Segment workspace: it joins the document, the solvers and the widgets."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
@@ -14,12 +14,13 @@ from minsum.formats.objects import POLYGON_SUFFIXES
 from minsum.formats.objects.outlined import UNNAMED
 from minsum.segmentation import CUT, LOOP_FOR_PRIORS, MASK_SOLVER_EXPLANATIONS
 from minsum_app.picture import Picture
-from minsum_app.racing import CHOICES, DEFAULT_CHOICE, Report, duration
 from minsum_app.sheets.browsing import images_in
 from minsum_app.sheets.document import Document
-from minsum_app.timing_pages import loops_page, products_page
+from minsum_app.solving.scheduler import Race, Work
+from minsum_app.timing.pages import loops_page, products_page
+from minsum_app.timing.racing import CHOICES, DEFAULT_CHOICE, Choice, duration
 from minsum_app.warm_up import Kernels
-from minsum_app.workspace import Work, Workspace
+from minsum_app.workspace import Workspace
 from minsum_app.workspaces.segment import hints, refining, solving
 from minsum_app.workspaces.segment.actions import Actions
 from minsum_app.workspaces.segment.canvas import SegmentCanvas
@@ -35,7 +36,7 @@ _SNAKE = products_page("Snake", CHOICES, chooses=True)
 _MASK = loops_page("Mask", MASK_SOLVER_EXPLANATIONS, chooses=True)
 
 
-class SegmentWorkspace(Workspace[Document]):
+class SegmentWorkspace(Workspace[Document, solving.Result]):
     title = "Segment"
     suffixes = SUFFIXES + POLYGON_SUFFIXES
     timing_pages = (_SNAKE, _MASK)
@@ -53,15 +54,13 @@ class SegmentWorkspace(Workspace[Document]):
 
     def __init__(self) -> None:
         super().__init__(document_of(image_samples()[0]))
-        self.choice, self.loop = DEFAULT_CHOICE, CUT
-        self._loops_used: dict[int, str] = {}  # By the hash of each mask that was solved here.
         self.editor = Editor(lambda: self.state, self.edit)
         self.selection = self.editor.selection
         self.edits = ObjectEdits(self, self.editor)
         self.canvas = SegmentCanvas(self.editor, self.live, self.state)
         self.comparison = Comparison()
         self.controls = Controls()
-        self.files = Files(self, lambda: self.canvas.clipped, lambda: self.loop)
+        self.files = Files(self, lambda: self.canvas.clipped)
         self.commands = Actions(self, self.canvas, self.files, self.edits, self.controls.objects)
         self._stage = QStackedWidget()
         self._shown_picture: Picture | None = None
@@ -75,7 +74,7 @@ class SegmentWorkspace(Workspace[Document]):
 
     def _connect(self) -> None:
         controls, edits = self.controls, self.edits
-        self.canvas.touched.connect(self.give_way)
+        self.canvas.touched.connect(self.scheduler.give_way)
         self.canvas.pointed.connect(self._show_selection)
         self.commands.comparing.connect(self._show_comparison)
         controls.setting_changed.connect(partial(self.change, edits.with_setting))
@@ -93,6 +92,10 @@ class SegmentWorkspace(Workspace[Document]):
     @property
     def document_name(self) -> str:
         return self.state.picture.name
+
+    @property
+    def choice(self) -> Choice:
+        return Choice(self.state.method, self.state.discard)
 
     @property
     def source_file(self) -> Path | None:
@@ -118,7 +121,7 @@ class SegmentWorkspace(Workspace[Document]):
         self.files.open(path)
 
     def settle(self) -> None:
-        if self.state.scene.pending and self.needs(following=True) in self.ready:
+        if self.state.scene.pending and self.needs(following=True) in self.scheduler.ready:
             self.wait_for_answer()
 
     def needs(self, following: bool = False) -> Kernels:
@@ -127,25 +130,29 @@ class SegmentWorkspace(Workspace[Document]):
             return kernels
         if self.commands.compare.isChecked() or any(each.area or each.convex for each in self.state.scene.pending):
             kernels |= Kernels.PRIORS
-        return kernels | (Kernels.MASKS if self.loop == CUT else Kernels.MASKS | Kernels.LOOPS)
+        return kernels | Kernels.CUTS | Kernels.MASKS | (Kernels(0) if self.state.loop == CUT else Kernels.LOOPS)
 
     def solve_work(self) -> Work:
         choice, edge_map = self.choice, self.controls.edge_map.isChecked()
         self._request = solving.Request(self.state, self.selection.active, choice, self.editor.editing, edge_map)
         if choice != DEFAULT_CHOICE:
             self.status.setText(f"Solving with {choice.label}…")
-        return partial(solving.solve, self._request, self.canvas.result)
+        return partial(solving.solve, self._request, self.result)
 
     def choose_solver(self, page: str, row: str) -> None:
         if page == _SNAKE.name:
-            self.choice = next(each for each in CHOICES if each.label == row)
+            method, discard = next(each for each in CHOICES if each.label == row)
+            self.edit(replace(self.state, method=method, discard=discard))
         else:
-            self.loop = row
-            self.edits.solve_again()
-        self.solve()
+            self.edits.solve_again(row)
 
-    def race_work(self) -> Callable[[minsum.Cancel], Iterable[Report]] | None:
-        active, result = self.selection.active, self.canvas.result
+    def race_needs(self) -> Kernels:
+        if self.timing.page == _SNAKE:
+            return Kernels.OUTLINES | Kernels.METHODS
+        return Kernels.OUTLINES | Kernels.MASKS | Kernels.PRIORS | Kernels.LOOPS
+
+    def race_work(self) -> Race | None:
+        active, result = self.selection.active, self.result
         if not active or not result or not result.snakes:
             return None
         if self.timing.page == _SNAKE:
@@ -172,32 +179,33 @@ class SegmentWorkspace(Workspace[Document]):
     def show_result(self, result: solving.Result) -> None:
         compared = self.commands.compare.isChecked() and result.request.active
         if compared or result.request.document.scene.pending:
-            self.follow(partial(self._refine_work, result), self._show_masks)
+            self.scheduler.follow(partial(self._refine_work, result), self._show_masks)
         else:
-            self.stop_following()
+            self.scheduler.stop_following()
             self._mask_time = ""
         self.canvas.show_result(result)
         self._highlight_solvers(result.request)
         self._show_status()
 
     def _highlight_solvers(self, request: solving.Request) -> None:
-        if request.active and request.active.mask:  # As after an undo, or when another object is selected.
-            self.loop = self._loops_used.get(hash(request.active.mask), CUT)
-        has_priors = bool(request.active and (request.active.area or request.active.convex))
+        active = request.active
+        loop = active.loop if active and active.mask else request.document.loop
+        if loop == CUT and active and (active.area or active.convex):
+            loop = LOOP_FOR_PRIORS
         self.timing.highlight(_SNAKE, request.choice.label)
-        self.timing.highlight(_MASK, LOOP_FOR_PRIORS if has_priors and self.loop == CUT else self.loop)
+        self.timing.highlight(_MASK, loop)
 
     def _refine_work(self, result: solving.Result) -> Work:
-        loop, shown, document = self.loop, self.canvas.stacked, result.request.document
+        shown, document = self.canvas.stacked, result.request.document
         compared = result.request.active if self.commands.compare.isChecked() else None
         if compared:
             self.comparison.start(document.picture, compared)
 
         def work(cancel: minsum.Cancel) -> Iterator[refining.Masks | refining.Variant]:
             if document.scene.pending:
-                yield from refining.refine(result, loop, shown, cancel)
+                yield from refining.refine(result, document.loop, shown, cancel)
             if compared:
-                yield from refining.compare(result, loop, cancel)
+                yield from refining.compare(result, document.loop, cancel)
 
         return work
 
@@ -208,8 +216,6 @@ class SegmentWorkspace(Workspace[Document]):
         self.canvas.show_masks(masks.stacked)
         self._mask_time = f"Mask {duration(masks.seconds)}{'' if masks.final else '…'}"
         if masks.final and not masks.provisional and masks.document.scene is self.state.scene:
-            solved = (masks.stacked.scene[each.id] for each in masks.document.scene.pending)
-            self._loops_used |= {hash(each.mask): self.loop for each in solved}
             self.amend(partial(refining.with_masks, masks))
         self._show_status()
 
@@ -244,7 +250,7 @@ class SegmentWorkspace(Workspace[Document]):
     def _show_selection(self) -> None:
         active, request = self.selection.active, self._request
         if request and (request.active and request.active.id) != (active and active.id):
-            self.restart_race()
+            self.scheduler.restart_race()
             self.solve()
         elif request and request.dragging and not self.editor.editing:
             self.solve()  # In mid-drag only part of the snake was solved, and no mask was stored.
@@ -268,7 +274,7 @@ class SegmentWorkspace(Workspace[Document]):
         self._show_hint()
 
     def _outlines(self) -> Iterable[solving.Outline]:
-        return self.canvas.result.outlines.values() if self.canvas.result else ()
+        return self.result.outlines.values() if self.result else ()
 
     def _show_hint(self) -> None:
         shown, active = self.canvas.stacked, self.selection.active

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from minsum.formats.files import replacing
-from minsum_app.racing import duration
+from minsum_app.timing.racing import duration
 from minsum_app.workspaces.text import solving
 from minsum_app.workspaces.text.document import from_passage
 from minsum_assets import passages

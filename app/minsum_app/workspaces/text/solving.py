@@ -18,7 +18,7 @@ from minsum.arrays import Array
 from minsum.formats.files import reading
 from minsum.msp import METHODS
 from minsum.text.result import Edit, edited
-from minsum_app.racing import Report, race_answers, race_products
+from minsum_app.timing.racing import Report, race_answers, race_products
 from minsum_app.workspaces.text.document import Document, Options
 
 COLUMNS = ("time", "edits", "errors")

@@ -1,7 +1,7 @@
 """The Text workspace: it joins the document, the solver and the widgets."""
 
 import time
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -16,12 +16,13 @@ from minsum.formats.files import replacing, require_separate
 from minsum.formats.text import SUFFIXES, read_lines
 from minsum.msp import EXPLANATIONS
 from minsum_app.dialogs import ask_to_open, ask_to_save
-from minsum_app.live import LiveSolver
-from minsum_app.racing import CHOICES, Report, duration
-from minsum_app.timing_pages import Page, products_page
+from minsum_app.solving.live import LiveSolver
+from minsum_app.solving.scheduler import Race, Work
+from minsum_app.timing.pages import Page, products_page
+from minsum_app.timing.racing import CHOICES, duration
 from minsum_app.warm_up import Kernels
 from minsum_app.widgets import action, column, label, menu, row
-from minsum_app.workspace import Work, Workspace
+from minsum_app.workspace import Workspace
 from minsum_app.workspaces.text import solving
 from minsum_app.workspaces.text.controls import Controls
 from minsum_app.workspaces.text.document import Document, Ruling, difference, from_file, from_passage
@@ -43,7 +44,7 @@ _ANSWERS = Page(
 )
 
 
-class TextWorkspace(Workspace[Document]):
+class TextWorkspace(Workspace[Document, solving.Result]):
     title = "Text"
     suffixes = (*SUFFIXES, _MODEL_SUFFIX)
     keys = (("Click a change", "See other readings, keep the original, or add it to your words"),)
@@ -52,7 +53,6 @@ class TextWorkspace(Workspace[Document]):
 
     def __init__(self) -> None:
         super().__init__(from_passage(passages()[0], tuple(str(QSettings().value("own_words", "")).split())))
-        self.result: solving.Result | None = None
         self.source, self.output = Pane("Your text", editable=True), Pane("Mended text", editable=False)
         self.trainer, self.choices_menu = LiveSolver(self), QMenu(self)
         self._shown, self._burst, self._last_key, self._raced = self.state, object(), 0.0, ""
@@ -121,7 +121,7 @@ class TextWorkspace(Workspace[Document]):
 
     def use_model(self, path: Path) -> None:
         options = replace(self.state.options, model=path)
-        self.run_errand(lambda _: solving.model_for(options), lambda _: self.edit(self._with_option(model=path)))
+        self.run_in_background(lambda _: solving.model_for(options), lambda _: self.edit(self._with_option(model=path)))
 
     def open_passage(self, passage: Passage) -> None:
         self.load(from_passage(passage, self.state.options.own_words))
@@ -154,7 +154,7 @@ class TextWorkspace(Workspace[Document]):
     def choose_solver(self, page: str, row: str) -> None:
         self.edit(solving.with_solver(self.state, row))
 
-    def race_work(self) -> Callable[[minsum.Cancel], Iterable[Report]] | None:
+    def race_work(self) -> Race | None:
         self._raced = solving.sentence_at(self.source.text, self.source.place)
         if not self._raced or not self.result:
             return None
@@ -174,7 +174,6 @@ class TextWorkspace(Workspace[Document]):
             QSettings().setValue("own_words", " ".join(self.state.options.own_words))
 
     def show_result(self, result: solving.Result) -> None:
-        self.result = result
         self.choices_menu.close()
         self.timing.highlight(_ANSWERS, result.solver)
         for pane, text, spans in (
@@ -204,7 +203,7 @@ class TextWorkspace(Workspace[Document]):
     def _cursor_moved(self) -> None:
         on_sentence = self.solved and self.timing.page != _ANSWERS
         if on_sentence and self._raced != solving.sentence_at(self.source.text, self.source.place):
-            self.restart_race()
+            self.scheduler.restart_race()
 
     def _scroll_along(self) -> None:
         leader, follower = self.source.verticalScrollBar(), self.output.verticalScrollBar()
@@ -242,7 +241,9 @@ class TextWorkspace(Workspace[Document]):
     def _deliver(self, work: Callable[[str], object], done: Callable[[Any], None]) -> None:
         """With the answer to the document as it is now, even if that is not yet on screen."""
         document = self.state
-        self.run_errand(lambda cancel: work(document.with_line_ends(next(solving.solve(document, cancel)).text)), done)
+        self.run_in_background(
+            lambda cancel: work(document.with_line_ends(next(solving.solve(document, cancel)).text)), done
+        )
 
     def _copy(self) -> None:
         def copy(text: str) -> None:

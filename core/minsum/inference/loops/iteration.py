@@ -26,6 +26,7 @@ from minsum.inference.model import MEETS, Model, Solution
 from minsum.inference.search.feasibility import Outcome, Rules, costs_of_beliefs, hard_rules, satisfy
 from minsum.inference.solver import Decoder, Options, Solver
 from minsum.parallel import run
+from minsum.stages import stage
 
 _REPAIR_WORK = 300  # Passes over the hard rules that the search for labels may make in one round.
 _STALL_ROUNDS = 12
@@ -36,6 +37,7 @@ _BOUND_EVERY = 3  # Rounds, after the first few. A bound costs a third of a roun
 class _Passing:
     """The state of message passing on one model."""
 
+    @stage("messages")
     def __init__(self, model: Model, start: Solution | None, cancel: Cancel | None) -> None:
         self.layout = Layout(model, plain=may_be_forest(model))
         self.graph = graph = self.layout.graph
@@ -58,6 +60,7 @@ class _Passing:
     def _rules(self) -> Rules | None:
         return hard_rules(self._model)
 
+    @stage("messages")
     def advance(self, loop: str, damping: float, number: int) -> None:
         """Make one round."""
         graph, loans, work, forward = self.graph, self.loans, self._work, number % 2 == 1
@@ -79,9 +82,11 @@ class _Passing:
         if not self._swept:
             self.beliefs[:] = self._residuals
 
+    @stage("messages")
     def bound(self) -> float:
         return self._bound(self.loans, self._residuals)
 
+    @stage("decoding")
     def decode(self) -> Array:
         graph, count = self.graph, len(self.graph.shares)
         loans, spare = Loans(*map(np.copy, self.loans)), np.empty_like(self.beliefs)
@@ -107,6 +112,7 @@ class _Passing:
             if outcome == Outcome.FOUND:
                 yield labels
 
+    @stage("decoding")
     def consider(self, candidate: Array) -> None:
         """Take whatever is better in these labels. `labels` becomes a new array if it changes."""
         first = self.score == math.inf

@@ -13,6 +13,7 @@ from minsum.arrays import Array
 from minsum.cancel import Cancel
 from minsum.jit import inline, lean_kernel
 from minsum.parallel import run
+from minsum.stages import stage
 from minsum.tickets import stopped
 
 _ON, _OFF, _NEITHER = 1, -1, 0
@@ -37,6 +38,7 @@ class _Trees(NamedTuple):
     orphans: Array  # A stack.
 
 
+@stage("cut")
 def minimum_cut(neighbours: Array, costs: Array, weights: Array, cancel: Cancel | None) -> tuple[Array, float]:
     """The best labels and their energy, with each pixel's cheaper state at zero.
 

@@ -22,6 +22,7 @@ from minsum.segmentation.pixels.subject import Subject
 from minsum.segmentation.pixels.tidying import tidied
 from minsum.segmentation.priors import Conflict
 from minsum.segmentation.result import Patch, Segmentation
+from minsum.stages import stage
 
 _MOST_SUBJECTS = 1000
 _COLLAPSED = 0.3  # A mask with less than this share of its snake's area has found no object.
@@ -98,6 +99,7 @@ class JointProblem:
                 return outlined
         return tidied(mask, subject)
 
+    @stage("pixel costs")
     def _build(self, step: int) -> None:
         self._step = step
         self._bands = [Band(self._photo, subject, step, self._evidence, self._cancel) for subject in self._subjects]

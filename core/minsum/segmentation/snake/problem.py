@@ -24,6 +24,7 @@ from minsum.segmentation.snake.control_points import automatic_spacing, drawn_ri
 from minsum.segmentation.snake.segment_costs import QUANTUM, segment_tables
 from minsum.segmentation.snake.slack import tightened
 from minsum.segmentation.snake.terms import Surroundings, terms_of
+from minsum.stages import stage
 
 ENERGIES = ("region", "paper")
 LARGEST_WINDOW = 63
@@ -60,6 +61,7 @@ class SnakeProblem:
     may cross itself.
     """
 
+    @stage("snake costs")
     def __init__(
         self,
         image: ArrayLike | Photo,
@@ -138,6 +140,7 @@ class SnakeProblem:
         model.add_table(np.stack([places, (places + 1) % count], axis=1), self._tables, check=False, copy=False)
         return model
 
+    @stage("snake")
     def solve(self, method: str = "auto", discard: bool = True) -> Snake:
         """Where the optimum crosses itself, narrow the windows at fault and solve again.
 

@@ -1,21 +1,22 @@
 """The timing panel: each algorithm's time on the problem on screen, and the choice of live solver."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QSignalBlocker, Qt, Signal
 from PySide6.QtWidgets import QButtonGroup, QTabBar, QToolButton, QVBoxLayout, QWidget
 
-from minsum_app.racing import Report
-from minsum_app.timing_pages import Page
-from minsum_app.timing_row import TimingRow
+from minsum_app.timing.pages import Page
+from minsum_app.timing.racing import Report, duration
+from minsum_app.timing.row import TimingRow
 from minsum_app.widgets import column, label, row
 
 if TYPE_CHECKING:
-    from minsum_app.curves import Curves
+    from minsum_app.timing.curves import Curves
 
 _LOOP_COLOURS = ("#e08a1e", "#a371f7", "#16a5a3", "#e0558a")
+_WAITING = "Timing starts when you pause."
 
 
 class _Table(QWidget):
@@ -73,6 +74,8 @@ class TimingPanel(QWidget):
         self.curves: Curves | None = None
         self._pages, self._tables = pages, {page.name: _Table(page) for page in pages}
         self._problem, self.scope = label(" ", "muted", wrap=True), label(style="muted", wrap=True)
+        self.stages = label(" ", "muted", wrap=True)
+        self.stages.setToolTip("The stages of the answer on screen. What was known already is not worked out again.")
         self.tabs = QTabBar(drawBase=False)
         self.tabs.setObjectName("pages")
         for name, table in self._tables.items():
@@ -82,7 +85,7 @@ class TimingPanel(QWidget):
         self.fold.setToolTip("Fold the timings away, or unfold them")
         self.fold.setStyleSheet("padding: 0")
         self.fold.setAccessibleName("Fold the timings")
-        self._body = column(self._problem, self.scope, *self._tables.values())
+        self._body = column(self._problem, self.scope, *self._tables.values(), self.stages)
         heading = row(self.fold, label("Time for each algorithm", "heading"), None, self.tabs)
         column(heading, self._body, parent=self)
         self.folded = False
@@ -115,9 +118,16 @@ class TimingPanel(QWidget):
         if self.page.plotted and report.lines:
             self._plot().draw([line.curve for line in report.lines], _LOOP_COLOURS)
         elif not report.lines:
-            self.clear()
+            self._clear_figures()
 
-    def set_aside(self, reason: str) -> None:
+    def show_stages(self, stages: Mapping[str, float]) -> None:
+        """Where the time of the answer on screen went."""
+        parts = " · ".join(
+            f"{name} {duration(seconds)}".replace(" ", "\N{NO-BREAK SPACE}") for name, seconds in stages.items()
+        )
+        self.stages.setText(f"On screen: {parts}" if parts else " ")
+
+    def set_aside(self, reason: str = _WAITING) -> None:
         """Fade the figures, which no longer describe what is on screen."""
         self.scope.setText(reason)
         if self.report:
@@ -129,8 +139,13 @@ class TimingPanel(QWidget):
             if self.curves:
                 self.curves.fade()
 
-    def clear(self) -> None:
+    def clear(self, reason: str = _WAITING) -> None:
         """Even faded, the figures of another document would mislead."""
+        self.set_aside(reason)
+        self.show_stages({})
+        self._clear_figures()
+
+    def _clear_figures(self) -> None:
         for each in self._all_rows():
             each.cells, each.remark, each.agrees = (), "", None
             each.update()
@@ -142,7 +157,7 @@ class TimingPanel(QWidget):
 
     def _plot(self) -> "Curves":
         if not self.curves:
-            from minsum_app.curves import Curves  # pyqtgraph is slow to import.
+            from minsum_app.timing.curves import Curves  # pyqtgraph is slow to import.
 
             self.curves, layout = Curves(), self._tables[self.page.name].layout()
             assert isinstance(layout, QVBoxLayout)

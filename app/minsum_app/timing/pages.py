@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
-from minsum_app.racing import LOOP_COLUMNS, PRODUCT_COLUMNS, Choice
+from minsum_app.timing.racing import LOOP_COLUMNS, PRODUCT_COLUMNS, Choice
 
 _ABOUT_PRODUCTS = """States: the values that each variable can take. One product joins two tables over them.
 Adds: the sums A[i, j] + B[j, k] that were formed. Fewer can still be slower: a vector unit

@@ -11,6 +11,7 @@ from typing import Any, TypeVar
 from PySide6.QtCore import QEventLoop, QObject, Qt, QTimer, Signal
 
 from minsum import Cancel, Cancelled
+from minsum.stages import Stages, recording
 
 Result = TypeVar("Result")
 _MOST_HEAPS_OPTION = -8  # M_ARENA_MAX
@@ -28,6 +29,7 @@ class _Job:
     show: Callable[[Any], None]
     holds_edits: bool
     cancel: Cancel = field(default_factory=Cancel)
+    stages: Stages = field(default_factory=dict)
 
 
 class LiveSolver(QObject):
@@ -38,6 +40,7 @@ class LiveSolver(QObject):
 
     def __init__(self, parent: QObject | None = None, patience_ms: int = 40) -> None:
         super().__init__(parent)
+        self.stages: Stages = {}  # Of the last job that ran to its end.
         self._worker = ThreadPoolExecutor(1, "live")
         self._job: _Job | None = None
         self._closed = False
@@ -104,9 +107,10 @@ class LiveSolver(QObject):
     def _run(self, job: _Job) -> None:
         try:
             job.cancel.check()
-            for result in job.work(job.cancel):
-                job.cancel.check()
-                self._produced.emit(job, result)
+            with recording() as job.stages:
+                for result in job.work(job.cancel):
+                    job.cancel.check()
+                    self._produced.emit(job, result)
         except Cancelled:
             return
         except Exception as error:
@@ -123,6 +127,7 @@ class LiveSolver(QObject):
     def _end(self, job: _Job, error: Exception | None) -> None:
         if job is self._job:
             self._job = None
+            self.stages = job.stages
             if error:
                 self.failed.emit(error)
             self.flush()

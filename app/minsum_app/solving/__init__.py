@@ -1,0 +1,1 @@
+"""When each workspace's work runs, and on which thread."""

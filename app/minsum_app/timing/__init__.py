@@ -1,0 +1,1 @@
+"""The races of the algorithms, and the panel that shows them."""
