@@ -15,7 +15,7 @@ import numpy as np
 import minsum
 import speller
 from measuring import against_peer, ms, run_command, verdict
-from text_noise import ALPHABETS, damage, errors_removed, substitute, typing
+from text_noise import ALPHABETS, damage, errors_removed, half_of, substitute, typing
 
 SEEDS = 0, 1, 2
 STREAM_BYTES = 10_000_000
@@ -26,17 +26,19 @@ def lines_of(path: Path) -> list[str]:
 
 
 def score(name: str, mend: Callable[[str], str], folder: Path, language: str) -> None:
-    """Each sentence alone. The noises are scored for each seed."""
-    clean, cells = lines_of(folder / "eval" / f"{language}.txt"), []
+    """On the half that nothing was tuned on: each sentence alone, and in brackets the file as a whole."""
+
+    def removed(noisy: list[str], clean: list[str]) -> tuple[float, float]:
+        outputs = list(map(mend, noisy)), mend("\n".join(noisy)).split("\n")
+        return errors_removed(outputs[0], noisy, clean), errors_removed(outputs[1], noisy, clean)
+
+    clean, cells = half_of(lines_of(folder / "eval" / f"{language}.txt"), 1), []
     for noise in (substitute, typing)[: 1 + (language in ALPHABETS)]:
-        noisy = [noise(clean, language, seed) for seed in SEEDS]
-        shares = (errors_removed(list(map(mend, each)), each, clean) for each in noisy)
-        cells.append(f"{noise.__name__} " + "/".join(f"{100 * share:.1f}" for share in shares))
+        alone, whole = np.mean([removed(noise(clean, language, seed), clean) for seed in SEEDS], axis=0)
+        cells.append(f"{noise.__name__} {alone:.1%} ({whole:.1%})")
     if language == "en":
-        typed, meant = map(
-            list, zip(*(line.split("\t") for line in lines_of(folder / "eval/en.typos.tsv")), strict=True)
-        )
-        cells.append(f"real {errors_removed(list(map(mend, typed)), typed, meant):.1%}")
+        rows = [line.split("\t") for line in half_of(lines_of(folder / "eval/en.typos.tsv"), 1)]
+        cells.append("real {:.1%} ({:.1%})".format(*removed([row[0] for row in rows], [row[1] for row in rows])))
     print(f"{name:28}", *cells, f"damage {damage(list(map(mend, clean)), clean):.3%}", sep="   ", flush=True)
 
 
@@ -87,7 +89,7 @@ def streaming(folder: Path) -> None:
             print(
                 f"{path.stat().st_size / 1e6:.1f} MB, {name}: {ms(ours)} and {peak} MB, against {ms(peer)} and "
                 f"{peer_peak} MB: {peer / ours:.1f}×, or {(peer - peer_start) / (ours - our_start):.1f}× net",
-                verdict(ours < peer, "1×"),
+                verdict(2 * ours < peer, "2×"),
             )
 
 

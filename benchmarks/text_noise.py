@@ -73,3 +73,9 @@ def errors_removed(output: list[str], noisy: list[str], clean: list[str]) -> flo
 
 def damage(output: list[str], clean: list[str]) -> float:
     return _distance(output, clean) / sum(map(len, clean))
+
+
+def half_of(lines: list[str], half: int | None) -> list[str]:
+    """Settings are tuned on half 0. With None, all of them."""
+    middle = len(lines) // 2
+    return lines if half is None else lines[middle:] if half else lines[:middle]

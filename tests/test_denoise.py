@@ -10,7 +10,7 @@ import pytest
 from rapidfuzz.distance import Levenshtein
 
 import minsum
-from minsum.text.blocks import BLOCK
+from minsum.text.cutting import BLOCK
 from minsum_app.cli import main
 from minsum_assets import passages
 

@@ -4,6 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 from functools import partial, reduce
 from operator import or_
 from pathlib import Path
+from typing import Any
 
 from PySide6.QtCore import QMimeData, Qt
 from PySide6.QtWidgets import QFileDialog, QMessageBox, QWidget
@@ -51,8 +52,7 @@ def ask(parent: QWidget, text: str, answers: Mapping[Button, Callable[[], object
     """The first answer is the default, and Cancel does nothing."""
     box = _question(parent, text, reduce(or_, answers, Button.Cancel))
     box.setDefaultButton(next(iter(answers)))
-    box.finished.connect(lambda answer: answers.get(Button(answer), lambda: None)())
-    box.open()
+    _open(box, {box.button(button): run for button, run in answers.items()})
 
 
 def choose(parent: QWidget, text: str, answers: Mapping[str, Callable[[], object]]) -> None:
@@ -60,14 +60,27 @@ def choose(parent: QWidget, text: str, answers: Mapping[str, Callable[[], object
     box = _question(parent, text, Button.Cancel)
     buttons = {box.addButton(words, QMessageBox.ButtonRole.ActionRole): run for words, run in answers.items()}
     box.setDefaultButton(next(iter(buttons)) if len(buttons) > 1 else Button.Cancel)
-    box.finished.connect(lambda _: next((run for each, run in buttons.items() if each is box.clickedButton()), bool)())
+    _open(box, buttons)
+
+
+def _open(box: QMessageBox, answers: Mapping[Any, Callable[[], object]]) -> None:
+    """`answers` are by button."""
+
+    def answer() -> None:
+        try:
+            if run := answers.get(box.clickedButton()):
+                run()
+        finally:
+            # Not on closing: an answer may handle events, and the box would go while Qt is still inside its click.
+            box.deleteLater()
+
+    box.finished.connect(answer)
     box.open()
 
 
 def _question(parent: QWidget, text: str, buttons: Button) -> QMessageBox:
     box = QMessageBox(QMessageBox.Icon.Question, "MinSum", text, buttons, parent)
     box.setTextFormat(Qt.TextFormat.PlainText)
-    box.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
     return box
 
 

@@ -81,6 +81,7 @@ def _text() -> None:
     for language in (minsum.TextModel.train(["a quick fox"]), "en"):
         for decoder in ("words", "skip-chain"):
             minsum.denoise("Thq quick brown fox", language, decoder)
+    minsum.denoise("Tlie qnick browu foxcs jnmp ovcr tlieir lazv dogz uow")  # Enough errors to learn from.
 
 
 def _methods() -> None:

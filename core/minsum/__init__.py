@@ -40,7 +40,7 @@ if TYPE_CHECKING:
     from minsum.text.denoise import denoise, denoise_stream
     from minsum.text.model import TextModel
     from minsum.text.noise import corrupt
-    from minsum.text.result import Denoised, Edit
+    from minsum.text.result import Confusion, Denoised, Edit
     from minsum.text.skip_chain import SkipChainProblem
 
 __all__ = [
@@ -50,6 +50,7 @@ __all__ = [
     "Cancel",
     "Cancelled",
     "Conflict",
+    "Confusion",
     "Denoised",
     "Edit",
     "InputError",
@@ -130,7 +131,7 @@ _HOMES = {
     "text.denoise": ("denoise", "denoise_stream"),
     "text.model": ("TextModel",),
     "text.noise": ("corrupt",),
-    "text.result": ("Denoised", "Edit"),
+    "text.result": ("Confusion", "Denoised", "Edit"),
     "text.skip_chain": ("SkipChainProblem",),
 }
 

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import minsum
-from minsum.inference.exact.chain import solve_chain
+from minsum.inference.exact.chain import chain_marginals
 from minsum.inference.exact.skip_chain import Links, SkipChain
 
 
@@ -21,7 +21,7 @@ def random_skip_chain(rng, places, states):
 
 
 @pytest.mark.parametrize("seed", range(20))
-def test_chain_gives_the_best_labels_and_every_min_marginal(seed):
+def test_chain_gives_every_min_marginal(seed):
     rng = np.random.default_rng(seed)
     model = minsum.Model(rng.integers(1, 4, rng.integers(1, 6)))
     starts, count = np.r_[0, model.domains.cumsum()], len(model)
@@ -31,13 +31,11 @@ def test_chain_gives_the_best_labels_and_every_min_marginal(seed):
         model.add_unary(i, unary[starts[i] : starts[i + 1]])
     for i, table in enumerate(tables):
         model.add_pairwise(i, i + 1, table)
-    labels, marginals = np.zeros(count, np.int64), np.zeros((3, starts[-1]))
-    solve_chain(count, starts, unary, np.concatenate([[], *(table.ravel() for table in tables)]), labels, marginals)
-    everything = all_labellings(model)
-    assert model.energy(labels - starts[:-1]) == min(everything)[0]
-    for i in range(count):
-        for state in range(model.domains[i]):
-            assert marginals[0, starts[i] + state] == min(energy for energy, each in everything if each[i] == state)
+    marginals = chain_marginals(starts, unary, np.concatenate([[], *(table.ravel() for table in tables)]))
+    labellings = all_labellings(model)
+    for i, size in enumerate(model.domains):
+        for state in range(size):
+            assert marginals[starts[i] + state] == min(energy for energy, labels in labellings if labels[i] == state)
 
 
 @pytest.mark.parametrize("method", minsum.METHODS)

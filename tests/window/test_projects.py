@@ -10,8 +10,10 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+import shiboken6
 from PIL import Image
-from PySide6.QtCore import Qt
+from PySide6.QtCore import QEvent, Qt
+from PySide6.QtWidgets import QApplication, QMessageBox
 
 from minsum import Stroke
 from minsum_app import dialogs
@@ -240,3 +242,16 @@ def test_work_comes_back_after_a_kill(shell, qtbot, qapp, tmp_path, moment):
     assert revived.project.unsaved and revived.project.path == tmp_path / "p.minsum"
     shell.open(tmp_path / "p.minsum")
     assert shell.banner.isHidden() and shell.project.path
+
+
+def test_a_question_outlives_an_answer_that_handles_events(qtbot, shell):
+    alive = []
+
+    def answer():
+        QApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)
+        alive.append(shiboken6.isValid(box))
+
+    dialogs.ask(shell, "Go on?", {QMessageBox.StandardButton.Yes: answer})
+    box = shell.findChild(QMessageBox)
+    box.button(QMessageBox.StandardButton.Yes).click()
+    assert alive == [True]

@@ -1,10 +1,13 @@
 import pytest
 from PySide6.QtCore import QCoreApplication, Qt
-from PySide6.QtGui import QGuiApplication, QInputMethodEvent
+from PySide6.QtGui import QGuiApplication, QInputMethodEvent, QTextCharFormat
 
 from minsum_app.workspaces.text import document
+from minsum_assets import passages
+from prose import PROSE, misread
 
 CONTROL, LEFT = Qt.KeyboardModifier.ControlModifier, Qt.MouseButton.LeftButton
+NO_LINE = QTextCharFormat.UnderlineStyle.NoUnderline
 
 
 class Writer:
@@ -112,3 +115,42 @@ def test_too_long_a_paste_is_refused_and_loses_nothing(writer, shell, monkeypatc
     monkeypatch.setattr(document, "MOST_CHARACTERS", 20)
     assert writer.paste("x" * 30) == writer.workspace.source.toPlainText() == "my work"
     assert "minsum denoise" in shell.banner.message.text()
+
+
+def test_a_suggestion_is_underlined_and_applied_only_when_accepted(writer):
+    typed = "The statement will bind this value."
+    assert writer.paste(typed) == typed and writer.workspace.counts.text() == "0 changes, 1 suggestion"
+    (mark,) = writer.workspace.output.extraSelections()
+    assert mark.cursor.selectedText() == "bind" and mark.format.underlineStyle() != NO_LINE
+    assert writer.choose(0, "find") == typed.replace("bind", "find")
+    assert writer.workspace.counts.text() == "1 change"
+
+
+def test_all_of_a_word_can_be_ignored_or_changed_and_that_is_saved(writer, shell, tmp_path):
+    writer.paste("Teh cat saw teh dog and teh bird in the zorblaxifier")
+    assert writer.workspace.counts.text() == "3 changes, 1 unknown word"
+    assert writer.choose(1, "Ignore all") == "Teh cat saw teh dog and teh bird in the zorblaxifier"
+    assert writer.choose(1, "Change all 3") == "The cat saw the dog and the bird in the zorblaxifier"
+    writer.choose(3, "Ignore all")
+    shell.project.save_to(tmp_path / "p.minsum")
+    shell.open(tmp_path / "p.minsum")
+    writer.output()
+    assert writer.workspace.counts.text() == "3 changes"
+
+
+def test_shift_enter_is_a_newline(writer, qtbot):
+    writer.paste("one")
+    writer.key(Qt.Key.Key_Return, Qt.KeyboardModifier.ShiftModifier)
+    qtbot.keyClicks(writer.workspace.source, "two")
+    assert writer.workspace.state.text == "one\ntwo"
+
+
+def test_what_was_learnt_is_shown(writer):
+    writer.paste(misread(PROSE, "y", "}'"))
+    assert writer.workspace.learnt.isVisible() and "y read as }'" in writer.workspace.learnt.text()
+
+
+def test_the_korean_sample_says_what_it_shows(writer):
+    writer.workspace.open_passage(next(each for each in passages() if each.language == "ko"))
+    writer.output()
+    assert "mends almost nothing" in writer.workspace.hint.text()

@@ -78,7 +78,7 @@ def _denoise() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser("minsum denoise", description="Mend typing errors and wrong characters in text.")
     parser.epilog = "languages: " + ", ".join(f"{code} {name}" for code, name in LANGUAGES.items())
     add = parser.add_argument
-    add("file", type=Path, metavar="FILE", help="plain text, or - for standard input")
+    add("files", type=Path, nargs="+", metavar="FILE", help="plain text, or - for standard input; several for --check")
     source = parser.add_mutually_exclusive_group()
     source.add_argument("--language", default="en", metavar="CODE", help="one of those below (default: en)")
     source.add_argument("--model", type=Path, metavar="FILE", help="made by `minsum train`")
@@ -86,8 +86,11 @@ def _denoise() -> argparse.ArgumentParser:
     add("--noise", type=float, default=USUAL_NOISE, metavar="SHARE", help="of characters wrong (default: %(default)s)")
     add("--decoder", choices=DECODERS, default="auto", help="auto takes the better one for the language")
     add("--method", choices=METHODS, default="auto", help="the product, for the skip chain")
+    add(
+        "--check", action="store_true", help="change nothing; list findings as file:line:column, and exit with 3 if any"
+    )
     add("--out", type=Path, metavar="FILE", help="write there, and not to standard output")
-    add("--json", action="store_true", help="write the text and its edits as JSON")
+    add("--json", action="store_true", help="write the text, its edits and its suggestions as JSON")
     return parser
 
 

@@ -1,26 +1,28 @@
-"""Builds the model of a listed language from wordfreq's word list, and for English from symspellpy's word pairs."""
+"""Builds the model of a listed language from wordfreq's word list."""
 
 import gzip
 from collections import Counter, defaultdict
-from collections.abc import Collection
 from functools import lru_cache, partial
 from importlib.resources import files
-from itertools import count
 
 import numpy as np
 
-from minsum.text import LANGUAGES
+from minsum.text import LANGUAGES, english
 from minsum.text.alphabet import Alphabet
 from minsum.text.cache import Contents, cached
 from minsum.text.characters import CharacterCounts
-from minsum.text.lexicon import LEAST_UNKNOWN_SHARE, NO_PAIRS, Pairs, build_lexicon
+from minsum.text.lexicon import ELIDED, LEAST_UNKNOWN_SHARE, NO_PAIRS, Conventions, build_lexicon
 from minsum.text.model import TextModel
 
 # These lists hold parts of words, so they give no lexicon. With each: how often a space follows such a part.
 _WITHOUT_WORDS = {"ja": 0.0, "ko": 0.45, "zh": 0.0}
 _LIST_TOTAL = 0.99  # What wordfreq's shares would add up to if no word were cut off.
 _THIN_LISTS = {"bn": 0.02, "ca": 0.02}  # These lack more of the language than their totals admit.
-_PAIRED_SHARE = 0.77  # Of all the pairs in the counted text, about this many are on symspellpy's list.
+_ELIDED = {
+    "fr": "c d j l m n s t qu jusqu lorsqu puisqu",
+    "it": "c d l un all dall dell nell sull",
+    "ca": "d l m n s t",
+}
 _IMAGINED_WORDS = 600_000
 _IMAGINED_MARKS = {",": 0.06, ".": 0.05, ".\n": 0.01, '"': 0.01, "(": 0.005, ")": 0.005}
 
@@ -46,11 +48,15 @@ def _build(language: str) -> Contents:
 
     characters = CharacterCounts()
     characters.add(_imagined_text(shares, _WITHOUT_WORDS.get(language, 1.0)))
-    pairs, listed = _english() if language == "en" else (NO_PAIRS, ())
     unknown = max(_LIST_TOTAL - sum(shares.values()), _THIN_LISTS.get(language, LEAST_UNKNOWN_SHARE))
-    lexicon = build_lexicon(alphabet, language, {} if language in _WITHOUT_WORDS else shares, unknown, pairs, listed)
+    pairs, conventions = NO_PAIRS, Conventions(marks={ELIDED: _ELIDED.get(language, "").split()})
+    if language == "en":
+        shares, pairs, conventions = english.conventions(shares)
+    words = {} if language in _WITHOUT_WORDS else shares
+    lexicon, habits = build_lexicon(alphabet, language, words, unknown, pairs, conventions)
     variants = _traditional(alphabet.letters, simplified)
-    return TextModel(LANGUAGES[language], language, alphabet, lexicon, characters.fit(alphabet), variants).contents()
+    links = characters.fit(alphabet)
+    return TextModel(LANGUAGES[language], language, alphabet, lexicon, links, variants, habits=habits).contents()
 
 
 def _imagined_text(shares: dict[str, float], spaced: float) -> str:
@@ -60,17 +66,6 @@ def _imagined_text(shares: dict[str, float], spaced: float) -> str:
     drawn = random.choice(len(words), _IMAGINED_WORDS, p=chances / chances.sum())
     gaps = (random.random(len(drawn)) < spaced) & (np.roll(drawn, -1) < len(shares))
     return "".join(words[drawn] + np.array(["", " "], object)[gaps.astype(np.intp)]).replace("\n ", "\n")
-
-
-def _english() -> tuple[Pairs, Collection[str]]:
-    def fields(name: str) -> list[str]:
-        return (files("symspellpy") / f"frequency_{name}.txt").read_text("utf-8-sig").split()
-
-    rows, numbers = fields("bigramdictionary_en_243_342"), defaultdict[str, int](count().__next__)
-    first, second = (np.array([numbers[word] for word in rows[column::3]]) for column in (0, 1))
-    counts = np.array(rows[2::3], np.int64)
-    pairs = Pairs(list(numbers), first, second, counts, counts.sum() / _PAIRED_SHARE)
-    return pairs, set(fields("dictionary_en_82_765")[::2])
 
 
 def _simplified() -> dict[int, str]:

@@ -12,11 +12,12 @@ from minsum.jit import cache_folder, package_stamp
 
 Contents = tuple[dict[str, Any], Mapping[str, Array]]
 _KIND = "cache"
+_SOURCES = "wordfreq", "symspellpy", "pyspellchecker"
 
 
 def cached(name: str, build: Callable[[], Contents]) -> Contents:
     """What `build` gives. It runs again when MinSum or the word lists change."""
-    path, stamp = cache_folder() / "text" / f"{name}.npz", package_stamp().hex() + version("wordfreq")
+    path, stamp = cache_folder() / "text" / f"{name}.npz", package_stamp().hex() + "".join(map(version, _SOURCES))
     with suppress(MinSumError):
         stored = read_archive(path, _KIND, 1)
         if stored[0].get("stamp") == stamp:

@@ -1,32 +1,30 @@
 """The public entry to text denoising."""
 
-import unicodedata
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
-from itertools import accumulate, chain
 from numbers import Real
-from typing import Literal
+from typing import Protocol, TypeVar
 
-import regex
-
-from minsum.arrays import Array
 from minsum.cancel import Cancel
 from minsum.errors import InputError, require_choice
 from minsum.msp import METHODS
 from minsum.parallel import in_turn
 from minsum.text import DECODERS, USUAL_NOISE
-from minsum.text.blocks import blocks
-from minsum.text.foreign import forget_lines, spare_other_languages
+from minsum.text.block import Block
+from minsum.text.candidates import forget_readings
+from minsum.text.cutting import blocks
+from minsum.text.foreign import forget_lines
 from minsum.text.guarding import Guard
 from minsum.text.model import TextModel
-from minsum.text.result import Denoised, Edit, edited
-from minsum.text.skip_chain import character_edits, forget_chains
-from minsum.text.words import forget_readings, word_edits
+from minsum.text.result import Denoised, Findings, commonest, edited
+from minsum.text.skip_chain import ChainDecoder, forget_chains
+from minsum.text.words import WordDecoder
 
-_Form = Literal["NFC", "NFD"]
+_Read = TypeVar("_Read")
 _MOST_NOISE = 0.3
 _MOST_THREADS = 3  # More would only wait for the interpreter lock.
-_CLUSTER = regex.compile(r"(?s).[\p{M}\u1160-\u11ff]{0,30}")  # With its accents, or the rest of its syllable.
+_MOST_CONFUSIONS = 200
 
 
 def denoise(
@@ -40,14 +38,16 @@ def denoise(
 ) -> Denoised:
     """Mend typing errors and wrong characters. Outside its edits the text comes through as it is.
 
+    The text is judged as a whole: how noisy it is, which words it uses and which confusions it shows. What is sure is
+    applied, and listed in `.edits`. The rest is in `.suggestions`.
+
     `language` is a code in LANGUAGES, or a TextModel. `noise` is the share of characters expected to be wrong: raise
     it to mend more, and lower it to risk less. `method` is the product that the skip chain is solved with.
     """
     if not isinstance(text, str):
         raise InputError(f"The text must be a str, not {type(text).__name__}.")
     parts = list(denoise_stream([text], language, decoder, method, noise=noise, cancel=cancel))
-    edits, hint = tuple(chain(*(part.edits for part in parts))), next((part.hint for part in parts if part.hint), "")
-    return Denoised("".join(part.text for part in parts), edits, _chosen(decoder, TextModel.of(language)), hint)
+    return Denoised.joined(parts, _chosen(decoder, TextModel.of(language)))
 
 
 def denoise_stream(
@@ -59,36 +59,45 @@ def denoise_stream(
     noise: float = USUAL_NOISE,
     cancel: Cancel | None = None,
 ) -> Iterator[Denoised]:
-    """`denoise` on the pieces joined, a block at a time in bounded memory. Spans count from the first piece's start."""
+    """`denoise` on the pieces joined, a block at a time in bounded memory. Spans count from the first piece's start.
+
+    Each block is judged by itself and by what the earlier ones showed.
+    """
     require_choice("decoder", decoder, DECODERS)
     require_choice("method", method, METHODS)
     if not isinstance(noise, Real) or not 0 < noise <= _MOST_NOISE:
         raise InputError(f"The noise must be above 0 and at most {_MOST_NOISE}, not {noise}.")
     model = TextModel.of(language)
-    guard, decoder = Guard(model.own_words), _chosen(decoder, model)
+    decoder = _chosen(decoder, model)
+    if decoder == "words":
+        return _decoded(pieces, Guard(model.own_words), WordDecoder(model, float(noise), cancel), decoder)
+    return _decoded(pieces, Guard(model.own_words), ChainDecoder(model, float(noise), method, cancel), decoder)
 
-    def mend(block: str, offset: int, text: str, places: list[int], guarded: Array) -> Denoised:
-        if decoder == "words":
-            edits = word_edits(text, guarded, model, float(noise), cancel)
-        else:
-            edits = character_edits(text, guarded, model, float(noise), method, cancel)
-        edits, hint = spare_other_languages(text, edits, model)
-        if decoder == "words" and not len(model.lexicon.words):
-            hint = f"There is no list of {model.name} words. Use the skip-chain decoder, or train a model."
-        if places:
-            form: _Form = "NFD" if unicodedata.is_normalized("NFD", block) else "NFC"
-            edits = [_decomposed(edit, block, places, form) for edit in edits]
-        placed = [edit.shifted(offset) for edit in edits] if offset else edits
-        return Denoised(edited(block, edits), tuple(placed), decoder, hint)
 
-    def jobs() -> Iterator[Callable[[], Denoised]]:
+class _Decoder(Protocol[_Read]):
+    def read(self, block: Block) -> _Read: ...
+    def decide(self, read: _Read) -> Findings: ...
+
+
+def _decoded(pieces: Iterable[str], guard: Guard, decoder: _Decoder[_Read], name: str) -> Iterator[Denoised]:
+    def read(block: Block) -> tuple[Block, _Read]:
+        return block, decoder.read(block)
+
+    def jobs() -> Iterator[Callable[[], tuple[Block, _Read]]]:
         offset = 0
-        for block in blocks(pieces):
-            text, places = _composed(block)
-            yield partial(mend, block, offset, text, places, guard(text))
-            offset += len(block)
+        for text in blocks(pieces):
+            yield partial(read, Block(text, offset, guard))
+            offset += len(text)
 
-    return in_turn(jobs(), _MOST_THREADS)
+    confusions = Counter[tuple[str, str]]()
+    for block, readings in in_turn(jobs(), _MOST_THREADS):
+        found = decoder.decide(readings)
+        confusions = Counter(dict((confusions + found.confusions).most_common(_MOST_CONFUSIONS)))
+        edits, suggestions, unknown = (
+            tuple(block.placed(each)) for each in (found.edits, found.suggestions, found.unknown)
+        )
+        text = edited(block.given, edits, block.offset)
+        yield Denoised(text, edits, name, found.hint, suggestions, unknown, commonest(confusions))
 
 
 def forget_earlier_calls() -> None:
@@ -100,24 +109,3 @@ def forget_earlier_calls() -> None:
 
 def _chosen(decoder: str, model: TextModel) -> str:
     return model.decoder if decoder == "auto" else decoder
-
-
-def _composed(text: str) -> tuple[str, list[int]]:
-    """The text with accents and letters as single characters and, if that changes it, where each of those began."""
-    if unicodedata.is_normalized("NFC", text):
-        return text, []
-    clusters = _CLUSTER.findall(text)
-    composed = [unicodedata.normalize("NFC", cluster) for cluster in clusters]
-    starts = accumulate(map(len, clusters), initial=0)
-    places = [
-        start + min(at, len(old))
-        for start, old, new in zip(starts, clusters, composed, strict=False)
-        for at in range(len(new))
-    ]
-    return "".join(composed), [*places, len(text)]
-
-
-def _decomposed(edit: Edit, text: str, places: list[int], form: _Form) -> Edit:
-    start, end = places[edit.start], places[edit.end]
-    best, *others = (unicodedata.normalize(form, each) for each in (edit.replacement, *edit.alternatives))
-    return Edit(start, end, text[start:end], best, edit.confidence, tuple(others))

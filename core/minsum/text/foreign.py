@@ -1,58 +1,65 @@
-"""Takes back the edits to lines that are plainly in another language."""
+"""Finds the lines that are plainly in another language."""
 
+from bisect import bisect_left
 from collections import Counter
 from collections.abc import Iterator
 from functools import lru_cache
 
 from minsum.text import LANGUAGES
-from minsum.text.blocks import passages
+from minsum.text.cutting import passages
 from minsum.text.identify import Evidence
 from minsum.text.model import TextModel
-from minsum.text.result import Edit
 
 _UNLISTED = "another language"
 # A line of no listed language has next to none of the model's common words, and many doubtful edits.
 _LEAST_WORDS, _LEAST_SCORE_A_WORD, _MOST_EDITS_A_WORD, _LEAST_CONFIDENCE = 6, 0.6, 0.2, 0.7
+_WORTH_A_HINT, _CHARACTERS_A_HINT = 40, 100  # Words. In a long text, a few lines of names can look like any language.
 
 _evidence = lru_cache(2048)(Evidence)  # While someone types, all lines but one are as they were.
 forget_lines = _evidence.cache_clear
 
 
-def _by_passage(text: str, edits: list[Edit]) -> Iterator[tuple[str, list[Edit]]]:
-    at = 0
-    for start, end in passages(text) if edits else ():
-        first = at
-        while at < len(edits) and edits[at].start < end:
-            at += 1
-        if at > first:
-            yield text[start:end], edits[first:at]
+def _by_passage(text: str, places: list[int]) -> Iterator[tuple[tuple[int, int], slice]]:
+    """Those that hold some of the places, and which."""
+    first = 0
+    for start, end in passages(text) if places else ():
+        last = bisect_left(places, end, first)
+        if last > first:
+            yield (start, end), slice(first, last)
+        first = last
 
 
-def _is_unlisted(evidence: Evidence, line: str, edits: list[Edit], language: str) -> bool:
+def _is_unlisted(evidence: Evidence, line: str, confidences: list[float], language: str) -> bool:
     words = evidence.word_count
     if words < _LEAST_WORDS or evidence.score(language) > _LEAST_SCORE_A_WORD * words:
         return False
-    many = len(edits) > _MOST_EDITS_A_WORD * len(line.split())
-    return many and sum(edit.confidence for edit in edits) < _LEAST_CONFIDENCE * len(edits)
+    many = len(confidences) > _MOST_EDITS_A_WORD * len(line.split())
+    return many and sum(confidences) < _LEAST_CONFIDENCE * len(confidences)
 
 
-def spare_other_languages(text: str, edits: list[Edit], model: TextModel) -> tuple[list[Edit], str]:
-    """The edits that stand, and a hint if any text is in another language."""
-    own, whole, others, kept = model.language, Evidence(text), Counter[str](), list[Edit]()
+def other_languages(
+    text: str, places: list[int], confidences: list[float], model: TextModel
+) -> tuple[list[tuple[int, int]], str]:
+    """The spans to leave alone, among those where changes are proposed at these places, and a hint if it matters."""
+    own, whole = model.language, Evidence(text)
     usual = whole.best if whole.plainly_prefers(whole.best, own) else own
-    if usual != own:
-        others[LANGUAGES[usual]] += 1
-    for line, its_edits in _by_passage(text, edits):
+    spans, any_kept = [], False
+    others = Counter({LANGUAGES[usual]: _WORTH_A_HINT} if usual != own else {})  # Words in each.
+    for (start, end), changes in _by_passage(text, places):
+        line = text[start:end]
         evidence = _evidence(line)
         if evidence.plainly_prefers(evidence.best, own):
-            others[LANGUAGES[evidence.best]] += 1
+            name = LANGUAGES[evidence.best]
         elif usual != own and not evidence.plainly_prefers(own, usual):
-            others[LANGUAGES[usual]] += 1
-        elif model.decoder == "words" and _is_unlisted(evidence, line, its_edits, own):
-            others[_UNLISTED] += 1
+            name = LANGUAGES[usual]
+        elif model.decoder == "words" and _is_unlisted(evidence, line, confidences[changes], own):
+            name = _UNLISTED
         else:
-            kept += its_edits
-    if not others:
-        return kept, ""
-    part = "This text" if usual != own and not kept else "Some of this text"
-    return kept, f"{part} looks like {others.most_common(1)[0][0]}, so it was left alone."
+            any_kept = True
+            continue
+        spans.append((start, end))
+        others[name] += evidence.word_count * (evidence.word_count >= _LEAST_WORDS)
+    if max(others.values(), default=0) < min(_WORTH_A_HINT, max(1, len(text) // _CHARACTERS_A_HINT)):
+        return spans, ""
+    part = "This text" if usual != own and not any_kept else "Some of this text"
+    return spans, f"{part} looks like {others.most_common(1)[0][0]}, so it was left alone."

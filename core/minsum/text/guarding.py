@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from functools import lru_cache
+from typing import Any
 
 import numpy as np
 import regex
@@ -10,19 +11,43 @@ import regex
 from minsum.arrays import Array
 from minsum.text.alphabet import code_points
 
+# How far a character is guarded. What merely looks technical may be a scanner's doing, so confusions may change it.
+FREE, TECHNICAL, FIXED = range(3)
+
 # Each pattern starts with a fixed character or a set of them, which lets the search skip quickly over plain text.
 _TECHNICAL = re.compile(
-    r"""[_\\/@=<>{}|~^$#&%+.:(\[-]
-    (?: (?<=[^.:(\[-])
-      | (?<=[a-zA-Z0-9)\]][.:(\[]) [a-zA-Z0-9)'"]  # example.org, std:cout, print(x), [link](target)
-      | (?<=[.:-]) (?<![^\s(].) -?[a-zA-Z]         # .gitignore, :smile:, --force
-      | (?<=\w-) \ ?\n[ \t]*\w                     # A word broken at the end of a line.
+    r"""[\\/<>{}|~^$&%+=.:]
+    (?: (?<=[^.:]) | (?<=[a-zA-Z0-9)\]].) [a-zA-Z0-9)'"] )  # example.org, std:cout""",
+    re.VERBOSE,
+)
+_NOT_WORDS = re.compile(
+    r"""[_@\#*.:(\[\\-]
+    (?: (?<=[_@\#])
+      | (?<=[a-zA-Z0-9)\]][(\[]) [a-zA-Z0-9)'"]  # print(x), [link](target)
+      | (?<=[.:\\-]) (?<![^\s(].) -?[a-zA-Z]      # .gitignore, :smile:, --force, \\alpha
+      | (?<=\w\*) \**\w                          # **H**ypertext
     )""",
     re.VERBOSE,
 )
 _SPANS = tuple(
-    map(re.compile, (r"://\S+", r"`(?<!``)(`?)(?!`)(?:[^\n]|\n(?! ?\n)){1,300}?`\1(?!`)", r"</?[a-zA-Z][^<>\n]*>"))
+    map(
+        re.compile,
+        (
+            r"://\S+",
+            r"`(?<!``)(?<!\w`)(`?)(?!`)(?:[^\n]|\n(?! ?\n)){1,300}?`\1(?!`)",
+            r"</?[a-zA-Z][^<>\n]*>",
+            r"\$(?<![\w$].)(?=[^\s$])[^$\n]{0,300}[^\s$]\$(?!\w)",  # A formula, and not two prices.
+            r"\$\$[^$]{1,2000}\$\$|\\\((?s:.{1,2000}?)\\\)|\\\[(?s:.{1,2000}?)\\\]",
+        ),
+    )
 )
+_ENCLOSED = (
+    re.compile(r"(?is)<(script|style|pre|code)\b(?:(?!<\1).){0,100000}?</\1>"),
+    re.compile(
+        r"(?s)\\begin\{((?:equation|align|gather|math|verbatim|lstlisting)\*?)\}(?:(?!\\begin\{\1).){0,100000}?\\end\{\1\}"
+    ),
+)
+_FRONT_MATTER = re.compile(r"\A\ufeff?(---|\+\+\+) *\n(?=[\w-]+ ?[:=])(?s:.*?)\n(?:\1|\.\.\.) *(?:\n|\Z)")
 _CODE_LINES = re.compile(
     r"""\n
     (?: \ ?\n(?:\ {4,}+|\t++)(?![-*+]\ )[a-z$./][^\n]*+ (?:\n(?:\ {4}|\t)[^\n]*+)*+  # Indented, and no sentence.
@@ -33,13 +58,16 @@ _CODE_LINES = re.compile(
               | (?:if|elif|while|for|with)\ (?=[^\n]*:\ ?$)[^\n]*?(?:[=<>]|\w[(\[]|\ in\ [\w.]++:)
               | (?:return\ )?[\w.]++\([^\n]*\);?\ ?$
             ) [^\n]*+
-          | [^\n]*+ (?:(?<=[{}])|(?<=[{}]\ ))
+          | [^\n{]*+ \{ [^\n]*+ (?:(?<=[{}])|(?<=[{}]\ ))
+          | [^\n]*+ (?:(?<=\W\})|(?<=\W\}\ ))  # A brace after a letter may be a misread y.
         )
     )""",
     re.VERBOSE | re.MULTILINE,
 )
 _FENCE = re.compile(r"\n[ \t>\ufeff]*+(?:[-*+] |\d+[.)] )?(`{3,}+|~{3,}+)([^`\n]*+)(?![^\n])")
 _FIRST_UNSPACED = 0x2E80  # From here on, scripts need no space to end an address.
+_TABLE_RULE = re.compile(r"\|(?: ?:?--|(?<=--.)|(?<=-- .))")
+_BRACES = ord("{"), ord("}")
 _NO_BREAK_SPACES = 0xA0, 0x202F
 
 
@@ -47,28 +75,32 @@ class Guard:
     """Takes a text's blocks in order, since a fenced piece of code may run from one into the next."""
 
     def __init__(self, own_words: tuple[str, ...] = ()) -> None:
-        self._own_words, self._fence = own_words, ""
+        self._own_words = own_words
+        self._fence = ""
+        self._begun = False
 
     def __call__(self, text: str) -> Array:
-        """Whether each character must stay."""
-        guarded, text = np.zeros(len(text), np.bool_), text.replace("\r\n", " \n").replace("\r", "\n")
-        for start, end in self._words(text):
-            guarded[start:end] = True
-        for start, end in self._lines("\n\n" + text):
-            guarded[max(start - 2, 0) : max(end - 2, 0)] = True
-        return guarded
-
-    def _words(self, text: str) -> Iterator[tuple[int, int]]:
-        if marks := [place for found in _TECHNICAL.finditer(text) for place in (found.start(), found.end() - 1)]:
-            points = code_points(text)
-            spaces = (points <= ord(" ")) | (points >= _FIRST_UNSPACED) | np.isin(points, _NO_BREAK_SPACES)
-            gaps = np.r_[-1, np.flatnonzero(spaces), len(text)]
-            after = np.unique(np.searchsorted(gaps, marks))
-            yield from zip((gaps[after - 1] + 1).tolist(), gaps[after].tolist(), strict=True)
-        for pattern in _SPANS:
-            yield from (found.span() for found in pattern.finditer(text))
+        """FREE, TECHNICAL or FIXED for each character."""
+        guards, text = np.zeros(len(text), np.uint8), text.replace("\r\n", " \n").replace("\r", "\n")
+        for level, pattern in ((TECHNICAL, _TECHNICAL), (FIXED, _NOT_WORDS)):
+            for start, end in _between_spaces(text, pattern):
+                guards[start:end] = level
+        patterns: list[Any] = [*_SPANS, *_ENCLOSED]
+        if not self._begun:
+            patterns.append(_FRONT_MATTER)
         if self._own_words:
-            yield from (found.span() for found in _any_of(self._own_words).finditer(text))
+            patterns.append(_any_of(self._own_words))
+        for pattern in patterns:
+            for found in pattern.finditer(text):
+                guards[found.start() : found.end()] = FIXED
+        if 2 * text.count("{") > text.count("}"):  # A scanner's braces come unpaired.
+            guards[np.isin(code_points(text), _BRACES)] = FIXED
+        if _TABLE_RULE.search(text):  # And a scanner's bars stand for I.
+            guards[code_points(text) == ord("|")] = FIXED
+        for start, end in self._lines("\n\n" + text):
+            guards[max(start - 2, 0) : max(end - 2, 0)] = FIXED
+        self._begun = True
+        return guards
 
     def _lines(self, text: str) -> Iterator[tuple[int, int]]:
         yield from (found.span() for found in _CODE_LINES.finditer(text))
@@ -85,6 +117,16 @@ class Guard:
                 self._fence, opened = fence, start
         if self._fence:
             yield opened, len(text)
+
+
+def _between_spaces(text: str, pattern: re.Pattern[str]) -> Iterator[tuple[int, int]]:
+    """From the space before each match to the one after it."""
+    if marks := [found.start() for found in pattern.finditer(text)]:
+        points = code_points(text)
+        spaces = (points <= ord(" ")) | (points >= _FIRST_UNSPACED) | np.isin(points, _NO_BREAK_SPACES)
+        gaps = np.r_[-1, np.flatnonzero(spaces), len(text)]
+        after = np.unique(np.searchsorted(gaps, marks))
+        yield from zip((gaps[after - 1] + 1).tolist(), gaps[after].tolist(), strict=True)
 
 
 @lru_cache(4)

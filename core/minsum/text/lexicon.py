@@ -1,7 +1,7 @@
 """A language's words as a trie that knows the cheapest word under each node, and what pairs of words cost."""
 
 import math
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -9,7 +9,16 @@ from numpy.typing import DTypeLike
 
 from minsum.arrays import Array
 from minsum.jit import index64, inline
-from minsum.text.alphabet import APOSTROPHE, BREAK, FIRST_LETTER, SYMBOL_BITS, Alphabet, second_of, symbol_of
+from minsum.text.alphabet import (
+    APOSTROPHE,
+    BREAK,
+    FIRST_LETTER,
+    MOST_LETTERS,
+    SYMBOL_BITS,
+    Alphabet,
+    second_of,
+    symbol_of,
+)
 from minsum.text.spelling import fit_spelling
 from minsum.text.table import ENTRY, look_up, table_of
 
@@ -23,9 +32,14 @@ NODE = np.dtype(
 )
 # `doubt` is added if the word has no capital, and `pairing` is minus the log of how many pairs it should begin or end.
 WORD = np.dtype([("cost", "<f4"), ("doubt", "<f4"), ("pairing", "<f4")])
+IN_DICTIONARY, MISSPELT, PREFIX, SUFFIX, ELIDED, BRITISH, AMERICAN = (1 << bit for bit in range(7))
+# A word pairs with its neighbours as `first` and `last`. `habit` is the first of those that it is the typed form of.
+USAGE = np.dtype([("marks", "<i4"), ("first", "<i4"), ("last", "<i4"), ("habit", "<i4")])
+HABIT = np.dtype([("typed", "<i4"), ("first", "<i4"), ("last", "<i4"), ("cost", "<f4"), ("in_name", "<f4")])
 
 _SPELLING_WORDS = 200_000
-_UNLISTED = 2.5
+_UNLISTED, _MISSPELT = 2.5, 5.0
+_VOWELS = "aeiouhyàâäéèêëìíîïòóôöùúûüœæ"  # A word is elided only before these.
 _COMPOUND_SAMPLE, _LINK_WEIGHT, _DEAREST_LINK = 20_000, 2.0, 5.0
 _OWN_WORD = 10.0
 _UNSEEN_PAIR = 0.5  # How much rarer than by chance two rare words are, if they were never seen together.
@@ -46,6 +60,25 @@ class Pairs(NamedTuple):
 NO_PAIRS = Pairs([], np.arange(0), np.arange(0), np.arange(0), 1)
 
 
+class Habit(NamedTuple):
+    """A usual way to write something wrongly."""
+
+    typed: str
+    meant: str
+    cost: float
+    in_name: float  # Added where the word has a capital.
+
+
+class Conventions(NamedTuple):
+    """What is known of a language beyond how common its words are."""
+
+    dictionary: Collection[str] = ()  # If there is one, other words may be misspellings.
+    marks: Mapping[int, Collection[str]] = {}
+    habits: Sequence[Habit] = ()
+    contractions: Mapping[str, tuple[str, str]] = {}
+    usual_letters: int = MOST_LETTERS  # Rarer ones are those of loanwords.
+
+
 class Lexicon(NamedTuple):
     nodes: Array
     roots: Array  # The language's trie, then that of the user's own words.
@@ -55,6 +88,10 @@ class Lexicon(NamedTuple):
     near_keys: Array
     linking: Array  # What each symbol costs between the parts of a compound, as the s of Arbeitszeit.
     unknown: Array  # One number: the cost of a word's being in no list.
+    usage: Array
+    habits: Array
+    vowels: Array  # For each symbol.
+    usual_symbols: Array  # One number.
 
 
 def build_lexicon(
@@ -63,29 +100,76 @@ def build_lexicon(
     shares: Mapping[str, float],
     unknown_share: float,
     pairs: Pairs,
-    listed: Collection[str] = (),
-) -> Lexicon:
-    """`shares` are of folded words. If a dictionary is `listed`, other words may be common misspellings."""
+    conventions: Conventions,
+) -> tuple[Lexicon, tuple[str, ...]]:
+    """`shares` are of folded words. Also gives what each of the lexicon's habits was meant as."""
     names = _spellable(alphabet, sorted(shares, key=shares.__getitem__, reverse=True))
     words = np.zeros(len(names), WORD)
     words["cost"], words["pairing"] = -np.log([shares[name] for name in names]), np.inf
-    if listed:
-        words["doubt"] = [_UNLISTED * (name.removesuffix("'s") not in listed) for name in names]
+    usage, habits, meant = _usage(names, words["cost"], conventions)
+    words["doubt"] = np.where(
+        usage["marks"] & MISSPELT, _MISSPELT, np.where(usage["marks"] & IN_DICTIONARY, 0, _UNLISTED)
+    )
     pair_table = _pair_table(names, words, pairs)
     spelling = fit_spelling(*alphabet.spell(names[:: 1 + len(names) // _SPELLING_WORDS]))
     nodes, unknown = _trie(*alphabet.spell(names), words["cost"]), np.array([-math.log(unknown_share)])
     keys, linking = alphabet.key_table(language), _linking_costs(alphabet, names)
-    return Lexicon(nodes, np.zeros(1, np.int64), words, pair_table, spelling, keys, linking, unknown)
+    letters = _vowels(alphabet), np.array([FIRST_LETTER + conventions.usual_letters])
+    roots = np.zeros(1, np.int64)
+    return Lexicon(nodes, roots, words, pair_table, spelling, keys, linking, unknown, usage, habits, *letters), meant
 
 
-def restored_lexicon(arrays: Mapping[str, Array], symbols: int) -> Lexicon:
+def _plain_usage(first: int, count: int) -> Array:
+    usage = np.empty(count, USAGE)
+    usage["first"] = usage["last"] = np.arange(first, first + count)
+    usage["marks"], usage["habit"] = IN_DICTIONARY, -1
+    return usage
+
+
+def _vowels(alphabet: Alphabet) -> Array:
+    return np.array([each in _VOWELS for each in alphabet.characters])
+
+
+def _usage(names: list[str], costs: Array, conventions: Conventions) -> tuple[Array, Array, tuple[str, ...]]:
+    usage, numbers = _plain_usage(0, len(names)), dict(zip(names, range(len(names)), strict=True))
+    if conventions.dictionary:
+        usage["marks"] = [IN_DICTIONARY * (name in conventions.dictionary) for name in names]
+    for mark, marked in conventions.marks.items():
+        usage["marks"][[numbers[name] for name in marked if name in numbers]] |= mark
+    for name, (first, last) in conventions.contractions.items():
+        if {name, first, last} <= numbers.keys():
+            usage[numbers[name]]["first"], usage[numbers[name]]["last"] = numbers[first], numbers[last]
+
+    known = sorted(each for each in conventions.habits if {each.typed, *each.meant.split()} <= numbers.keys())
+    habits = np.empty(len(known), HABIT)
+    for at, habit in reversed(list(enumerate(known))):
+        typed, meant = numbers[habit.typed], [numbers[name] for name in habit.meant.split()]
+        habits[at] = typed, meant[0], meant[-1], costs[meant].max() + habit.cost, habit.in_name
+        usage["habit"][typed] = at
+        if not usage["marks"][typed] & IN_DICTIONARY:
+            usage["marks"][typed] |= MISSPELT
+    return usage, habits, tuple(each.meant for each in known)
+
+
+def restored_lexicon(arrays: Mapping[str, Array], alphabet: Alphabet) -> Lexicon:
     """Raises ValueError or TypeError unless every index in it is safe to follow."""
+    symbols = len(alphabet)
+    optional = {  # A model file need not have these.
+        "usage": _plain_usage(0, len(arrays["words"])),
+        "habits": np.empty(0, HABIT),
+        "vowels": _vowels(alphabet),
+        "usual_symbols": np.array([symbols]),
+    }
+    arrays = optional | dict(arrays)
     types: tuple[DTypeLike, ...] = NODE, np.int64, WORD, ENTRY, ENTRY, np.bool_, np.float64, np.float64
-    given = zip(Lexicon._fields, types, strict=True)
+    given = zip(Lexicon._fields, (*types, USAGE, HABIT, np.bool_, np.int64), strict=True)
     lexicon = Lexicon(*(arrays[name].astype(kind, "C", "no", copy=False).view(kind) for name, kind in given))
+    words = [table[end] for table in (lexicon.usage, lexicon.habits) for end in ("first", "last")]
     nodes, tables = lexicon.nodes, (lexicon.pairs, lexicon.spelling)
     sound = (
-        [each.ndim for each in lexicon] == [1, 1, 1, 1, 1, 2, 1, 1]
+        [each.ndim for each in lexicon] == [1, 1, 1, 1, 1, 2, 1, 1, 1, 1, 1, 1]
+        and (len(lexicon.usage), len(lexicon.vowels), len(lexicon.usual_symbols)) == (len(lexicon.words), symbols, 1)
+        and all(((each >= 0) & (each < len(lexicon.words))).all() for each in words)
         and lexicon.roots.tolist() == [0]
         and (len(lexicon.linking), len(lexicon.unknown)) == (symbols, 1)
         and len(set(lexicon.near_keys.shape)) == 1
@@ -109,6 +193,7 @@ def with_own_words(lexicon: Lexicon, alphabet: Alphabet, folded: list[str]) -> L
         nodes=np.concatenate([lexicon.nodes, nodes]),
         roots=np.append(lexicon.roots, len(lexicon.nodes)),
         words=np.concatenate([lexicon.words, words]),
+        usage=np.concatenate([lexicon.usage, _plain_usage(len(lexicon.words), len(words))]),
     )
 
 

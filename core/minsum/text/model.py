@@ -35,6 +35,7 @@ class TextModel:
     links: Links = field(repr=False)
     variants: str = field(default="", repr=False)  # The letters' traditional forms, for Chinese.
     own_words: tuple[str, ...] = field(default=(), repr=False)
+    habits: tuple[str, ...] = field(default=(), repr=False)  # What each of the lexicon's was meant as.
 
     @classmethod
     def train(
@@ -77,6 +78,11 @@ class TextModel:
         return self.symbols.letters
 
     @property
+    def has_words(self) -> bool:
+        """The bundled Chinese, Japanese and Korean models know only characters."""
+        return bool(len(self.listed_words.words))
+
+    @property
     def decoder(self) -> str:
         """The one that `auto` takes."""
         return "words" if len(self.alphabet) <= _MOST_LETTERS_FOR_WORDS else "skip-chain"
@@ -98,7 +104,7 @@ class TextModel:
     def contents(self) -> Contents:
         header = {"name": self.name, "language": self.language, "letters": self.alphabet, "variants": self.variants}
         arrays = {"codes": self.symbols.codes, "near": self.links.near, "skip": self.links.skip}
-        return header | {"own_words": self.own_words}, arrays | self.listed_words._asdict()
+        return header | {"own_words": self.own_words, "habits": self.habits}, arrays | self.listed_words._asdict()
 
     @classmethod
     def from_contents(cls, header: Mapping[str, Any], arrays: Mapping[str, Array]) -> "TextModel":
@@ -108,6 +114,9 @@ class TextModel:
         square = links.near.shape == links.skip.shape == (len(alphabet), len(alphabet))
         if not square or not np.isfinite(links.tolerance) or len(header["variants"]) not in (0, len(alphabet.letters)):
             raise ValueError("The character tables do not fit the alphabet.")
-        lexicon, variants = restored_lexicon(arrays, len(alphabet)), str(header["variants"])
-        model = cls(str(header["name"]), header["language"], alphabet, lexicon, links, variants)
+        lexicon, variants = restored_lexicon(arrays, alphabet), str(header["variants"])
+        habits = tuple(map(str, header.get("habits", ())))
+        if len(habits) != len(lexicon.habits) or not all(habits):
+            raise ValueError("The habits do not fit the lexicon.")
+        model = cls(str(header["name"]), header["language"], alphabet, lexicon, links, variants, habits=habits)
         return model.with_words(map(str, header["own_words"]))

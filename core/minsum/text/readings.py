@@ -14,10 +14,21 @@ import numpy as np
 from minsum.arrays import Array
 from minsum.jit import inline, lean_kernel, signed
 from minsum.text.alphabet import APOSTROPHE, SPACE, is_capital, symbol_of
-from minsum.text.lexicon import LONGEST_WORD, NO_WORD, Lexicon, follow, follow_all, pair_cost
+from minsum.text.lexicon import ELIDED, LONGEST_WORD, MISSPELT, NO_WORD, Lexicon, follow, follow_all, pair_cost
 from minsum.text.scripts import INSERT, MOST_CHANGES, REPLACE, change_count, extended
-from minsum.text.slips import BRANCH, EXTRA_SPACE, KEY_FOR_SPACE, MISSED_SPACE, SWAPPED_KEYS, Branch, branch_out, push
-from minsum.text.tokens import PARTS, Token, as_typed, word_cost
+from minsum.text.slips import (
+    BRANCH,
+    EXTRA_SPACE,
+    KEY_FOR_SPACE,
+    MISSED_APOSTROPHE,
+    MISSED_SPACE,
+    SWAPPED_KEYS,
+    Branch,
+    branch_out,
+    push,
+)
+from minsum.text.tokens import Token
+from minsum.text.typed import PARTS, as_typed, word_cost
 
 MOST_READINGS = 6
 READING = np.dtype([("script", "i8"), ("first", "i4"), ("last", "i4"), ("cost", "f4")], align=True)
@@ -28,7 +39,9 @@ _FURTHER_CHANGE = 1.5
 _INNER_CAPITAL = 5.75
 _RARE_NAME, _SPLIT_NAME = 12.0, 2.0
 _AFTER_COMMA = 3.0  # A comma is nearly always followed by a space.
-_CHEAPEST_PART = 9.0  # Of a compound, which the commonest words do not form.
+_CHEAPEST_PART, _DEAREST_PART, _FURTHER_PART = 9.0, 12.0, 2.5
+_RARE_SCRAP, _SCRAP = 8.0, 4.0
+_LONG_COMPOUND = 8  # Letters, after which a part of three may end it.
 
 # What keeps the search short.
 _MARGIN_WITH_PAIRS, _MARGIN, _TIGHTER_FOR_MORE_SLIPS = 5.0, 3.0, 2.5
@@ -77,21 +90,42 @@ def _offer(openings: Array, place: int, script: int, first: int, last: int, cost
 
 
 @inline
+def _part_cost(own: float, letters: int, slips: int) -> float:
+    """In a compound. The commonest words form none, and stems that are rare alone form many."""
+    return max(_CHEAPEST_PART, min(own, _DEAREST_PART) if letters > 4 and not slips else own)
+
+
+@inline
+def _scrap_cost(own: float, letters: int) -> float:
+    """A list has every pair of letters, but a run of letters is seldom a word and such a scrap."""
+    return _SCRAP * (letters < 3 and own > _RARE_SCRAP)
+
+
+@inline
 def _open_next(
     lexicon: Lexicon, codes: Array, token: Token, start: int, branch: Branch, first: int, own: float, openings: Array
 ) -> None:
     """A word that costs `own` ends inside the token: at an apostrophe, in a compound, or for want of a space."""
-    node, at, _, cost, script = branch
+    node, at, slips, cost, script = branch
     word, place = lexicon.nodes[node].word, at - token.start
     if symbol_of(codes[at]) == APOSTROPHE:
         _offer(openings, place + 1, script, first, NO_WORD, cost + own + PARTS)
-    elif not is_capital(codes[at]):
-        if at - start >= 3 and token.end - at >= 4:
-            joined = cost + max(own, _CHEAPEST_PART) + lexicon.unknown[0]
+        return
+    if lexicon.usage[word].marks & ELIDED and lexicon.vowels[symbol_of(codes[at])] and not script:
+        cost_of_mark = cost + own + token.surcharge + MISSED_APOSTROPHE
+        _offer(openings, place, extended(script, INSERT, place, APOSTROPHE), first, NO_WORD, cost_of_mark)
+    if not is_capital(codes[at]):
+        if at - start >= 3 and token.end - at >= (4 if script or place < _LONG_COMPOUND else 3):
+            joined = (
+                cost
+                + _part_cost(own, at - start, slips)
+                + (_FURTHER_PART if start > token.start and not script else lexicon.unknown[0])
+            )
             _offer(openings, place, script, first, _SAME_WORD, joined)
             _offer(openings, place + 1, script, first, _SAME_WORD, joined + lexicon.linking[symbol_of(codes[at])])
         if change_count(script) < MOST_CHANGES:
-            cost += own + token.surcharge + _SPLIT_NAME * (is_capital(codes[start]) and own > _RARE_NAME)
+            cost += own + _scrap_cost(own, at - start) + token.surcharge
+            cost += _SPLIT_NAME * (is_capital(codes[start]) and own > _RARE_NAME)
             _offer(openings, place, extended(script, INSERT, place, SPACE), first, word, cost + MISSED_SPACE)
             _offer(openings, place + 1, extended(script, REPLACE, place, SPACE), first, word, cost + KEY_FOR_SPACE)
 
@@ -129,14 +163,15 @@ def _read_word(
         owed = (most_slips - slips) * cheapest_slip if most_slips > 1 else 0.0
         while node >= 0 and cost + nodes[node].least + owed <= best + margin:
             word, code = nodes[node].word, codes[at] if at < token.end else SPACE
-            if word != NO_WORD and not owed and at - start >= max(1, 3 * slips - 3):
+            real = word != NO_WORD and not lexicon.usage[word].marks & MISSPELT
+            if real and not owed and at - start >= max(1, 3 * slips - 3):
                 first, own = before.first, word_cost(lexicon, codes, token, start, word)
                 if start == token.start:
                     first = word
                 elif before.last == _SAME_WORD:
-                    own = max(own, _CHEAPEST_PART)
+                    own = _part_cost(own, at - start, slips)
                 else:
-                    own += pair_cost(lexicon, before.last, word)
+                    own += pair_cost(lexicon, before.last, word) + _scrap_cost(own, at - start) * (before.last >= 0)
                 if at < token.end:
                     _open_next(
                         lexicon, codes, token, start, Branch(node, at, slips, cost, script), first, own, work.openings
@@ -204,6 +239,10 @@ def join(lexicon: Lexicon, codes: Array, token: Token, end: int) -> tuple[int, f
     node = follow_all(lexicon.nodes, 0, codes, token.start, token.end)
     node = follow_all(lexicon.nodes, node, codes, token.end + 1, end)
     word = lexicon.nodes[node].word if node >= 0 else NO_WORD
-    if word == NO_WORD or is_capital(codes[token.end + 1]) > is_capital(codes[token.end - 1]):
+    if (
+        word == NO_WORD
+        or lexicon.usage[word].marks & MISSPELT
+        or is_capital(codes[token.end + 1]) > is_capital(codes[token.end - 1])
+    ):
         return NO_WORD, np.inf
     return word, word_cost(lexicon, codes, token, token.start, word) + EXTRA_SPACE

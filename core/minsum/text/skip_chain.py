@@ -1,7 +1,7 @@
 """The `skip-chain` decoder: the paper's section 4.3, with a variable for each character."""
 
 import math
-from collections.abc import Callable
+from bisect import bisect_left
 from functools import lru_cache
 
 import numpy as np
@@ -11,15 +11,21 @@ from minsum.cancel import Cancel
 from minsum.errors import InputError
 from minsum.inference.exact.skip_chain import SkipChain
 from minsum.inference.solve import solve
+from minsum.stages import stage
 from minsum.text import USUAL_NOISE
 from minsum.text.alphabet import BREAK, FIRST_LETTER, RARE, SPACE, second_of, symbol_of
-from minsum.text.blocks import passages
-from minsum.text.guarding import Guard
+from minsum.text.block import Block
+from minsum.text.cutting import passages
+from minsum.text.foreign import other_languages
+from minsum.text.guarding import FREE, Guard
 from minsum.text.model import TextModel
-from minsum.text.result import Edit
+from minsum.text.result import Edit, Findings
 from minsum.text.scripts import capital
 
 _CAUTION = 1.7  # Nats. A model this small is surprised by much that is right.
+_TRUST = 0.88  # About how often it is right where it has no doubt of its own.
+_LEAST_CONFIDENCE, _LEAST_FOR_IDEOGRAPHS = 0.25, 0.6  # To apply a change. The lists for those know the least.
+_MOST_KNOWN_LINES = 4096
 _ALTERNATIVES = 3
 _LEAST_ALTERNATIVE = 0.005
 
@@ -37,7 +43,7 @@ class SkipChainProblem:
         codes = alphabet.encode(line)
         self._typed = symbol_of(codes)
         free = (self._typed >= RARE) & (second_of(codes) == 0)
-        free &= ~(Guard(self._language.own_words)(line) if guarded is None else guarded)
+        free &= (Guard(self._language.own_words)(line) if guarded is None else guarded) == FREE
         # The paper gives every other character the chance p. They must share it.
         replaced = np.full(len(alphabet), np.inf, np.float32)
         replaced[FIRST_LETTER:] = replaced[SPACE] = math.log(len(alphabet.letters) * (1 - noise) / noise) + _CAUTION
@@ -54,7 +60,7 @@ class SkipChainProblem:
             costs = self.model.costs_at(place, labels)
             chances = np.exp(costs.min() - costs, dtype=np.float64)
             chances /= chances.sum()
-            confidence = float(chances[labels[place]])
+            confidence = _TRUST * float(chances[labels[place]])
             chances[[labels[place], self._typed[place]]] = 0
             others = [each for each in np.argsort(-chances)[:_ALTERNATIVES] if chances[each] > _LEAST_ALTERNATIVE]
             best, *alternatives = (self._written(symbol, place) for symbol in (labels[place], *others))
@@ -72,25 +78,50 @@ class SkipChainProblem:
 
 
 @lru_cache(1)
-def _solver(model: TextModel, noise: float, method: str) -> Callable[[str, bytes], list[Edit]]:
-    @lru_cache(4096)  # While someone types, all chains but one are as they were.
-    def solved(line: str, guarded: bytes) -> list[Edit]:
-        problem = SkipChainProblem(line, model, noise, np.frombuffer(guarded, np.bool_))
-        return problem.edits(solve(problem.model, method, loop="exact").labels)
-
-    return solved
+def _known_lines(model: TextModel, noise: float, method: str) -> dict[tuple[str, bytes], list[Edit]]:
+    """While someone types, all chains but one are as they were."""
+    return {}
 
 
 def forget_chains() -> None:
-    _solver.cache_clear()
+    _known_lines.cache_clear()
 
 
-def character_edits(
-    text: str, guarded: Array, model: TextModel, noise: float, method: str, cancel: Cancel | None
-) -> list[Edit]:
-    edits, solved = list[Edit](), _solver(model, noise, method)
-    for start, end in passages(text):
-        if cancel:
-            cancel.check()
-        edits += (each.shifted(start) for each in solved(text[start:end], guarded[start:end].tobytes()))
-    return edits
+class ChainDecoder:
+    """For one document. `read` may run on any thread and ahead, while `decide` takes the blocks in order."""
+
+    def __init__(self, model: TextModel, noise: float, method: str, cancel: Cancel | None) -> None:
+        self._model = model
+        self._noise = noise
+        self._method = method
+        self._cancel = cancel
+
+    @stage("chains")
+    def read(self, block: Block) -> tuple[str, list[Edit]]:
+        edits = list[Edit]()
+        for start, end in passages(block.text):
+            edits += (each.shifted(start) for each in self._solved(block.text[start:end], block.guards[start:end]))
+        return block.text, edits
+
+    def decide(self, read: tuple[str, list[Edit]]) -> Findings:
+        text, edits = read
+        places = [edit.start for edit in edits]
+        spans, hint = other_languages(text, places, [edit.confidence for edit in edits], self._model)
+        foreign = {at for start, end in spans for at in range(bisect_left(places, start), bisect_left(places, end))}
+        findings, model = Findings(hint=hint), self._model
+        least = _LEAST_FOR_IDEOGRAPHS if not model.has_words and model.language != "ko" else _LEAST_CONFIDENCE
+        for at, edit in enumerate(edits):
+            if at not in foreign:
+                (findings.edits if edit.confidence > least else findings.suggestions).append(edit)
+        return findings
+
+    def _solved(self, line: str, guards: Array) -> list[Edit]:
+        known, key = _known_lines(self._model, self._noise, self._method), (line, guards.tobytes())
+        edits = known.get(key)
+        if edits is None:
+            problem = SkipChainProblem(line, self._model, self._noise, guards)
+            edits = problem.edits(solve(problem.model, self._method, loop="exact", cancel=self._cancel).labels)
+            if len(known) >= _MOST_KNOWN_LINES:
+                known.clear()
+            known[key] = edits
+        return edits

@@ -13,7 +13,7 @@ from minsum.text.tokens import Token
 
 _WRONG_KEY, _WRONG_NEAR_KEY = 7.5, 6.25
 _EXTRA_KEY, _EXTRA_NEAR_KEY = 11.25, 7.75
-_MISSED_KEY, _MISSED_APOSTROPHE = 5.75, 2.5
+_MISSED_KEY, MISSED_APOSTROPHE = 5.75, 2.5
 SWAPPED_KEYS = 5.25
 KEY_FOR_SPACE, MISSED_SPACE, EXTRA_SPACE = 6.25, 8.75, 9.0
 
@@ -56,9 +56,9 @@ def branch_out(
     for child in range(nodes[node].first, nodes[node].first + nodes[node].children):
         entry = nodes[index64(child)]
         symbol, left, open_ended = entry.symbol, spare - entry.least, not last or entry.word != NO_WORD
-        if left < _MISSED_APOSTROPHE:
+        if left < MISSED_APOSTROPHE:
             break
-        price = _MISSED_APOSTROPHE if symbol == APOSTROPHE else _MISSED_KEY
+        price = MISSED_APOSTROPHE if symbol == APOSTROPHE else _MISSED_KEY
         if (price <= left) & (open_ended | may_lead_on(nodes, child, code)):
             top = push(stack, top, child, at, slips + 1, cost + price, extended(script, INSERT, place, symbol))
         price = _WRONG_NEAR_KEY if _are_near(lexicon, symbol, code) else _WRONG_KEY

@@ -1,6 +1,9 @@
-"""A run of letters, and what it costs as it stands. Costs are in nats, and the same in every language."""
+"""Cuts text into tokens, and says how much more a change costs in each. Costs are in nats.
 
-from typing import NamedTuple
+A token is a run of letters. It may also hold digits and stray marks, as a scanner leaves them: then it is *odd*.
+"""
+
+from typing import Any
 
 import numpy as np
 
@@ -11,99 +14,163 @@ from minsum.text.alphabet import (
     BREAK,
     COMMA,
     DIGIT,
+    FIRST_LETTER,
+    FOREIGN,
     OPENING,
     OTHER,
     SPACE,
+    STOP,
     is_capital,
-    second_of,
     symbol_of,
 )
-from minsum.text.lexicon import NO_WORD, Lexicon, follow, follow_all
-from minsum.text.spelling import WORD_START, spell_on
+from minsum.text.guarding import FIXED, FREE, TECHNICAL
+from minsum.text.lexicon import LONGEST_WORD
+from minsum.text.table import SCRAMBLE
 
-PARTS = 3.0  # For each break in l'homme or camelCase.
-_RARE_WORD = 14.0
-_RARE_SLOPE = 0.2  # A list's rarest entries are often misspellings, and so rarer as intended words.
-_CHEAPEST_NAME = 8.0
-_NEW_ENDING = 3.0
-_NAME_SPELLING, _NAME_BONUS = 0.9, 1.0  # Names come from all languages, and are missing from lists more often.
-_IN_OPENER, _IN_LONE_LETTER, _IN_NAME, _IN_ACRONYM = 0.5, 0.5, 0.75, 6.0  # Added to each change.
-
-
-class Token(NamedTuple):
-    start: int
-    end: int
-    opens_sentence: bool
-    after_comma: bool  # With no space between, which its first letter may stand for.
-    shouted: bool
-    surcharge: float  # On each change.
+Token = Any  # A record of TOKEN.
+TOKEN = np.dtype(
+    [
+        ("start", "i8"),
+        ("end", "i8"),
+        ("key", "i8"),  # The same for all tokens that are spelt alike, whatever their case.
+        ("surcharge", "f8"),  # On each change.
+        ("cost", "f8"),  # As it stands.
+        ("word", "i4"),  # Its number in the lexicon.
+        ("sentence", "i4"),
+        ("seam", "i4"),  # How many letters came before a line's break, if one was taken out of it.
+        ("guard", "u1"),
+        ("odd", "?"),
+        ("novel", "?"),  # No dictionary has it.
+        ("capital", "?"),
+        ("shouted", "?"),
+        ("opens_sentence", "?"),
+        ("after_comma", "?"),  # With no space between, which its first letter may stand for.
+        ("follows", "?"),  # One space or line end lies between it and the token before.
+    ],
+    align=True,
+)
+_IN_OPENER, _IN_LONE_LETTER, _IN_NAME, _IN_CAPITALS, _IN_ACRONYM = 0.5, 0.5, 0.75, 4.5, 6.0
+_IN_LOANWORD = 8.0
+_MOST_STRAY_MARKS = 3
+_BAR = ord("|")
+_INSIDE, _AT_EDGE = 1, 2
+_STRAY = np.zeros(128, np.uint8)  # Where in a token each mark may stand.
+_STRAY[list(b"'\"`;:.)]/!<>$=~&")] = _INSIDE
+_STRAY[list(b"{}^|\\%")] = _AT_EDGE
 
 
 @inline
-def token_at(codes: Array, start: int, end: int, opens_sentence: bool, surcharge: float) -> Token:
-    length, shouted = end - start, end - start > 1
-    for at in range(start, end):
-        shouted &= is_capital(codes[at]) or symbol_of(codes[at]) == APOSTROPHE
-    if is_capital(codes[start]):
-        acronym = length == 1 or (shouted and length < 6)
-        surcharge += _IN_ACRONYM if acronym else _IN_OPENER if opens_sentence else _IN_NAME
-    before, after = codes[start - 1] if start else SPACE, codes[end] if end < len(codes) else BREAK
+def _is_alphanumeric(code: int) -> bool:
+    return symbol_of(code) >= FOREIGN or symbol_of(code) == DIGIT
+
+
+@inline
+def _stray(codes: Array, points: Array, at: int) -> int:
+    if symbol_of(codes[at]) == APOSTROPHE:
+        return _INSIDE
+    return int(_STRAY[points[at]]) if points[at] < len(_STRAY) else 0
+
+
+@inline
+def _begins_token(codes: Array, points: Array, at: int) -> bool:
+    if _is_alphanumeric(codes[at]) or at + 1 == len(codes):
+        return _is_alphanumeric(codes[at])
+    if points[at] == _BAR and codes[at + 1] <= BREAK:  # Alone, it may be a misread I.
+        return bool(at == 0 or codes[at - 1] <= BREAK)
+    return _stray(codes, points, at) == _AT_EDGE and symbol_of(codes[at + 1]) >= FIRST_LETTER
+
+
+@inline
+def _token_end(codes: Array, points: Array, start: int) -> int:
+    end = start + 1
+    while end < len(codes):
+        if _is_alphanumeric(codes[end]):
+            end += 1
+            continue
+        marks_end, edge = end, end
+        while marks_end < min(len(codes), end + _MOST_STRAY_MARKS) and _stray(codes, points, marks_end):
+            marks_end += 1
+            if _stray(codes, points, marks_end - 1) == _AT_EDGE:
+                edge = marks_end
+        if marks_end == end or marks_end == len(codes) or not _is_alphanumeric(codes[marks_end]):
+            return edge
+        end = marks_end
+    return end
+
+
+@inline
+def _describe(codes: Array, guards: Array, seams: Array, usual_symbols: int, token: Token) -> None:
+    """Fill in what the token's own characters say."""
+    length = token.end - token.start
+    key = guard = letters = capitals = 0
+    token.odd = loanword = False
+    token.seam = 0
+    for at in range(token.start, token.end):
+        symbol = symbol_of(codes[at])
+        letters += symbol >= FIRST_LETTER
+        capitals += is_capital(codes[at])
+        token.odd |= symbol < FIRST_LETTER and not (symbol == APOSTROPHE and _is_alphanumeric(codes[at - 1]))
+        loanword |= symbol >= usual_symbols
+        guard = max(guard, FIXED if FOREIGN <= symbol < FIRST_LETTER else guards[at])
+        token.seam = at - token.start if seams[at] else token.seam
+        key = (key + symbol) * SCRAMBLE
+        key ^= key >> 29
+    if length >= LONGEST_WORD or 2 * letters + 2 < length or not (letters or length == 1):
+        guard = FIXED
+    token.key = key | 1 << 40  # Apart from the numbers of listed words.
+    token.guard = max(guard, TECHNICAL if token.odd else FREE)
+    token.capital = is_capital(codes[token.start])
+    token.shouted = 1 < capitals == letters
+    token.surcharge = _IN_LOANWORD * loanword
+
+
+@inline
+def _surcharge(codes: Array, token: Token, after_shout: bool) -> float:
+    """Names, acronyms and fragments are often right though no list has them."""
+    start, end, length = token.start, token.end, token.end - token.start
+    before = codes[start - 1] if start else SPACE
+    after = codes[end] if end < len(codes) else BREAK
+    surcharge = 0.0
+    if token.shouted or (token.capital and length == 1):
+        before_shout = end + 2 < len(codes) and is_capital(codes[end + 1]) and is_capital(codes[end + 2])
+        surcharge = _IN_ACRONYM if length < 6 else _IN_NAME if after_shout or before_shout else _IN_CAPITALS
+    elif token.capital:
+        surcharge = _IN_OPENER if token.opens_sentence else _IN_NAME
+
     fenced = OPENING <= before <= APOSTROPHE and (length < 3 or before == OTHER)
-    if length < 4 and (fenced or after == OTHER or (length < 3 and start > 1 and codes[start - 2] == DIGIT)):
-        surcharge += _IN_ACRONYM  # Half of wi-fi, (b), or a unit.
-    elif length == 1:
-        surcharge += _IN_ACRONYM if after > BREAK else _IN_LONE_LETTER  # p. 4, or the x of a sum.
-    after_comma = start > 1 and codes[start - 1] == COMMA and codes[start - 2] != SPACE and length > 1
-    return Token(start, end, opens_sentence, after_comma, shouted, surcharge)
-
-
-@inline
-def word_cost(lexicon: Lexicon, codes: Array, token: Token, start: int, word: int) -> float:
-    """Of a listed word that begins at `start`."""
-    entry = lexicon.words[word]
-    cost: float = entry.cost + _RARE_SLOPE * max(0.0, entry.cost - _RARE_WORD)
-    if is_capital(codes[start]) and not (start == token.start and token.opens_sentence):
-        # A name, which the commonest words seldom are, and which no dictionary need list.
-        return max(cost, _CHEAPEST_NAME if token.end - token.start > 1 and not token.shouted else 0.0)
-    return cost + float(entry.doubt)
+    unit = length < 3 and start > 1 and codes[start - 2] == DIGIT
+    plural_letter = length == 3 and codes[start + 1] == APOSTROPHE
+    if length < 4 and not token.odd and (fenced or after == OTHER or unit or plural_letter):
+        return surcharge + _IN_ACRONYM  # Half of wi-fi, (b), 10 m or the i's.
+    if length == 1:
+        return surcharge + (_IN_ACRONYM if after > BREAK else _IN_LONE_LETTER)  # p. 4, or the x of a sum.
+    return surcharge
 
 
 @lean_kernel
-def _one_word(lexicon: Lexicon, codes: Array, token: Token, start: int, end: int) -> tuple[int, float]:
-    """Some letters as a listed word, a listed stem with a new ending, or a new word."""
-    word, cost = NO_WORD, np.inf
-    for root in lexicon.roots:
-        node = follow_all(lexicon.nodes, root, codes, start, end)
-        if node >= 0 and lexicon.nodes[node].word != NO_WORD:
-            word = lexicon.nodes[node].word
-            cost = min(cost, word_cost(lexicon, codes, token, start, word))
-    if cost < _RARE_WORD:
-        return word, cost
-    spelt, history, node, stem = 0.0, WORD_START, 0, np.inf
-    for at in range(start, end + 1):
-        code = codes[at] if at < end else BREAK
-        if node >= 0:
-            if at - start >= 4 and end - at <= 3:
-                stem = min(stem, max(lexicon.nodes[node].least, _RARE_WORD) - spelt)
-            node = follow(lexicon.nodes, node, code)
-        for symbol in (symbol_of(code), second_of(code)):
-            if symbol:
-                step, history = spell_on(lexicon.spelling, history, symbol)
-                spelt += step
-    new = _NAME_SPELLING * spelt - _NAME_BONUS if is_capital(codes[start]) else spelt
-    return word, min(cost, stem + spelt + _NEW_ENDING, new + lexicon.unknown[0])
-
-
-@inline
-def as_typed(lexicon: Lexicon, codes: Array, token: Token) -> tuple[int, float]:
-    """The token's word if it is listed, and its cost as one word or in parts."""
-    word, whole = _one_word(lexicon, codes, token, token.start, token.end)
-    start, parts = token.start, 0.0
-    for at in range(token.start + 1, token.end):
-        elided = symbol_of(codes[at]) == APOSTROPHE
-        if elided or (at > start and is_capital(codes[at]) and not is_capital(codes[at - 1])):
-            parts += _one_word(lexicon, codes, token, start, at)[1] + PARTS
-            start = at + elided
-    if start > token.start:
-        whole = min(whole, parts + _one_word(lexicon, codes, token, start, token.end)[1])
-    return word, whole
+def find_tokens(
+    codes: Array, points: Array, guards: Array, seams: Array, usual_symbols: int, surcharge: float, tokens: Array
+) -> int:
+    """Fill in all of `tokens` but what needs the lexicon, and count them. There is at most one for each character."""
+    count = sentence = at = 0
+    opens_sentence = True
+    while at < len(codes):
+        if not _begins_token(codes, points, at):
+            # A line may start in the middle of a sentence.
+            new_line = codes[at] == BREAK and at + 1 < len(codes) and is_capital(codes[at + 1])
+            opens_sentence |= codes[at] == STOP or new_line
+            at += 1
+            continue
+        token, previous = tokens[count], tokens[max(count - 1, 0)]
+        token.start, token.end = at, _token_end(codes, points, at)
+        sentence += opens_sentence
+        token.sentence, token.opens_sentence = sentence, opens_sentence
+        gap = at - previous.end if count else 0
+        token.follows = 0 < gap <= 2 and codes[previous.end] <= BREAK and codes[at - 1] <= BREAK and not opens_sentence
+        token.after_comma = at > 1 and codes[at - 1] == COMMA and codes[at - 2] != SPACE and token.end - at > 1
+        _describe(codes, guards, seams, usual_symbols, token)
+        token.surcharge += surcharge + _surcharge(codes, token, token.follows and previous.shouted)
+        count += 1
+        at = token.end
+        opens_sentence = False
+    return count

@@ -14,10 +14,10 @@ from minsum.cancel import Cancel
 from minsum.errors import InputError
 from minsum.inference.exact.skip_chain import Links
 from minsum.text.alphabet import Alphabet, lower_case
-from minsum.text.blocks import blocks
 from minsum.text.characters import CharacterCounts
+from minsum.text.cutting import blocks
 from minsum.text.identify import Evidence
-from minsum.text.lexicon import LEAST_UNKNOWN_SHARE, Lexicon, Pairs, build_lexicon
+from minsum.text.lexicon import LEAST_UNKNOWN_SHARE, Conventions, Lexicon, Pairs, build_lexicon
 from minsum.text.tally import PairTally
 
 MOST_CHARACTERS = 1_000_000_000
@@ -59,5 +59,7 @@ def learn(
     shares = {name: (times - 0.5) / total for name, times in zip(names, seen.tolist(), strict=True) if times}
     unknown = max(np.count_nonzero(seen == 1) / total, LEAST_UNKNOWN_SHARE)
     cancel.check()
-    lexicon = build_lexicon(alphabet, language, shares, unknown, Pairs(names, first, second, counts, total))
+    lexicon, _ = build_lexicon(
+        alphabet, language, shares, unknown, Pairs(names, first, second, counts, total), Conventions()
+    )
     return alphabet, language, lexicon, characters.fit(alphabet)

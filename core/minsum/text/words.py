@@ -1,64 +1,124 @@
-"""The `words` decoder, as Python calls it: from text to edits."""
+"""The `words` decoder. It finds each token's readings, and weighs them by their neighbours and the document."""
 
 import math
-import threading
-from weakref import ref
+from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
 
 from minsum.arrays import Array
 from minsum.cancel import Cancel
-from minsum.parallel import run
+from minsum.stages import stage
 from minsum.text import USUAL_NOISE
-from minsum.text.lattice import CHOICE, Room, decode, new_room
-from minsum.text.lexicon import LEAST_UNKNOWN_SHARE
+from minsum.text.alphabet import APOSTROPHE, code_points
+from minsum.text.block import Block
+from minsum.text.candidates import typing_states
+from minsum.text.confusions import Confusions, Pair
+from minsum.text.foreign import other_languages
+from minsum.text.guarding import FIXED, FREE
+from minsum.text.lattice import Lattice
+from minsum.text.learning import learn
+from minsum.text.lexicon import LEAST_UNKNOWN_SHARE, NO_WORD
 from minsum.text.model import TextModel
-from minsum.text.result import Edit
-from minsum.text.scripts import mended
+from minsum.text.result import Findings
+from minsum.text.tokens import TOKEN, find_tokens
+from minsum.text.vocabulary import own_word_states
+from minsum.text.weighing import Weigher
+from minsum.text.writing import Writer
 
 _CAUTION, _MOST_CAUTION = 4.0, 4.5
-_kept = threading.local()
+_OTHER_APOSTROPHES = code_points("´‘`ʼ′")  # noqa: RUF001
+_MANY_SUSPECTS, _FEW_SUSPECTS = 4000, 200  # To learn from in one block.
+_MOST_CONFUSIONS = 96
+_WELL_EXPLAINED = 4.0  # Nats.
 
 
-def _room(model: TextModel) -> Room:
-    if not hasattr(_kept, "room"):
-        _kept.room = new_room()
-    elif _kept.model() is not model:
-        _kept.room.keys.fill(0)
-    _kept.model = ref(model)
-    room: Room = _kept.room
-    return room
+@dataclass(frozen=True)
+class Read:
+    """A block with its tokens, and those of their readings that do not depend on the rest of the text."""
+
+    block: Block
+    codes: Array
+    points: Array
+    tokens: Array
+    states: Array
 
 
-def forget_readings() -> None:
-    """Those that this thread has found."""
-    _kept.model = lambda: None
+class WordDecoder:
+    """For one document. `read` may run on any thread and ahead, while `decide` takes the blocks in order."""
+
+    def __init__(self, model: TextModel, noise: float, cancel: Cancel | None) -> None:
+        self._model = model
+        self._cancel = cancel
+        # The more words a list lacks, the more of what looks wrong is right.
+        caution = min(_MOST_CAUTION, -_CAUTION * float(model.lexicon.unknown[0] + math.log(LEAST_UNKNOWN_SHARE)))
+        self._surcharge = math.log(USUAL_NOISE / noise) + caution
+        self._weigher = Weigher(model.lexicon)
+        self._learnt: dict[Pair, float] = {}
+        self._suspects = _MANY_SUSPECTS
+
+    @stage("readings")
+    def read(self, block: Block) -> Read:
+        codes, points = self._model.symbols.encode(block.text), code_points(block.text)
+        for mark in _OTHER_APOSTROPHES:
+            if chr(mark) in block.text:
+                codes[points == mark] = APOSTROPHE
+        tokens, usual_symbols = np.empty(len(codes), TOKEN), int(self._model.lexicon.usual_symbols[0])
+        tokens = tokens[
+            : find_tokens(codes, points, block.guards, block.seams, usual_symbols, self._surcharge, tokens)
+        ].copy()
+        return Read(block, codes, points, tokens, typing_states(self._model, codes, tokens, self._cancel))
+
+    @stage("chain")
+    def decide(self, read: Read) -> Findings:
+        model, text, tokens = self._model, read.block.text, read.tokens
+        if not model.has_words:
+            return Findings(
+                hint=f"There is no list of {model.name} words. Use the skip-chain decoder, or train a model."
+            )
+        if not len(tokens):
+            return Findings()
+        confusions = self._confusions(read)
+        explained = np.zeros(len(tokens), np.bool_)
+        explained[
+            read.states["token"][read.states["cost"] + _WELL_EXPLAINED < tokens["cost"][read.states["token"]]]
+        ] = True
+        candidates = [
+            read.states,
+            confusions.states(model.lexicon, read.codes, read.points, tokens),
+            own_word_states(text, tokens, explained),
+        ]
+        lattice = Lattice(model.lexicon, tokens, candidates)
+        energies = lattice.marginals(0.0)
+        hint = self._fix_other_languages(text, tokens, lattice, lattice.chances(energies))
+        chances, uses = self._weigher.weigh(tokens, lattice, energies)
+        unknown = (tokens["word"] == NO_WORD) & (tokens["guard"] == FREE) & ~tokens["capital"] & (uses < 1.5)
+        findings = Writer(model, text, tokens, confusions).findings(lattice, chances, unknown)
+        findings.hint = hint
+        return findings
+
+    @stage("learning")
+    def _confusions(self, read: Read) -> Confusions:
+        found = learn(self._model, read.block.text, read.codes, read.points, read.tokens, self._suspects)
+        # After the first block of a long text, a sample will do, unless it shows what only a scanner does.
+        scanned = any(len(seen) != len(meant) or not seen.isalpha() for seen, meant in found if meant)
+        self._suspects = _MANY_SUSPECTS if scanned else _FEW_SUSPECTS
+        older = {pair: cost + math.log(2) for pair, cost in self._learnt.items() if pair not in found}
+        self._learnt = dict(sorted((older | found).items(), key=lambda each: each[1])[:_MOST_CONFUSIONS])
+        return _confusions_of(self._model, tuple(self._learnt.items()))
+
+    def _fix_other_languages(self, text: str, tokens: Array, lattice: Lattice, chances: Array) -> str:
+        best = np.maximum.reduceat(chances, lattice.typed) if len(chances) else chances
+        changing = chances[lattice.typed] < best
+        starts = tokens["start"]
+        spans, hint = other_languages(
+            text, starts[lattice.tokens[changing]].tolist(), best[changing].tolist(), self._model
+        )
+        for first, end in np.searchsorted(starts, spans).tolist():
+            tokens["guard"][first:end] = FIXED
+        return hint
 
 
-def _caution(model: TextModel) -> float:
-    """The more words a list lacks, the more of what looks wrong is right."""
-    return min(_MOST_CAUTION, -_CAUTION * float(model.lexicon.unknown[0] + math.log(LEAST_UNKNOWN_SHARE)))
-
-
-def word_edits(text: str, guarded: Array, model: TextModel, noise: float, cancel: Cancel | None) -> list[Edit]:
-    choices, surcharge = np.empty(3 * len(text) + 8, CHOICE), math.log(USUAL_NOISE / noise) + _caution(model)
-    arguments = model.lexicon, model.symbols.encode(text), guarded, surcharge, _room(model), choices
-    count = run(decode, *arguments, seconds=0, cancel=cancel, serial=True)
-    characters = model.symbols.characters
-    if text.count("’") > text.count("'"):
-        characters = characters.replace("'", "’")
-
-    rows = choices[:count].tolist()
-    readings = [
-        mended(script, text[start:end], characters, model.language, opens) for start, end, script, _, _, opens in rows
-    ]
-    edits, following = [], count
-    for at in np.flatnonzero(choices["chosen"][:count])[::-1].tolist():
-        start, end, _, chance, _, _ = rows[at]
-        others = readings[at + 1 : following]
-        if len(others) > 1:
-            others = [readings[other] for other in sorted(range(at + 1, following), key=lambda other: -rows[other][3])]
-        if readings[at] != text[start:end]:
-            edits.append(Edit(start, end, text[start:end], readings[at], chance, tuple(others)))
-        following = at
-    return edits[::-1]
+@lru_cache(2)
+def _confusions_of(model: TextModel, learnt: tuple[tuple[Pair, float], ...]) -> Confusions:
+    return Confusions(model.symbols, model.language, dict(learnt))

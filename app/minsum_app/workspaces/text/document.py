@@ -45,6 +45,7 @@ class Document:
     rulings: tuple[Ruling, ...] = ()
     path: Path | None = None
     line_ends: tuple[str, ...] = ()  # As the file had them.
+    word_rulings: tuple[tuple[str, str], ...] = ()  # A word, and the user's choice wherever it is in doubt.
 
     def typed(self, shown: str, text: str) -> "Document":
         """After the user changed what was `shown`, added noise and all. Rulings move with their words."""
@@ -63,6 +64,13 @@ class Document:
     def ruled(self, ruling: Ruling) -> "Document":
         others = (each for each in self.rulings if each.end <= ruling.start or each.start >= ruling.end)
         return replace(self, rulings=tuple(sorted((*others, ruling))))
+
+    def ruled_everywhere(self, original: str, replacement: str, source: str) -> "Document":
+        """`source` is the text with its added noise. Earlier rulings on that word give way."""
+        word = original.casefold()
+        places = tuple(each for each in self.rulings if source[each.start : each.end].casefold() != word)
+        words = (each for each in self.word_rulings if each[0].casefold() != word)
+        return replace(self, rulings=places, word_rulings=(*words, (original, replacement)))
 
     def with_line_ends(self, text: str) -> str:
         """Each line's own if none were added or removed, and else the file's commonest."""

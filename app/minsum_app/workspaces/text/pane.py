@@ -1,18 +1,27 @@
-"""One side's text, with its edits marked."""
+"""One side's text, with its changes highlighted and its doubts underlined."""
 
 from bisect import bisect_left, bisect_right
 from collections.abc import Sequence
 
 import numpy as np
 from PySide6.QtCore import QEvent, QMimeData, QPoint, Qt, Signal
-from PySide6.QtGui import QColor, QKeyEvent, QKeySequence, QMouseEvent, QResizeEvent, QTextCharFormat, QTextCursor
+from PySide6.QtGui import (
+    QColor,
+    QContextMenuEvent,
+    QKeyEvent,
+    QKeySequence,
+    QMouseEvent,
+    QResizeEvent,
+    QTextCharFormat,
+    QTextCursor,
+)
 from PySide6.QtWidgets import QFrame, QPlainTextEdit, QTextEdit
 
 from minsum.arrays import Array
-from minsum.text.result import Edit
 from minsum_app import theme
 from minsum_app.dialogs import local_files
 from minsum_app.workspaces.text.document import difference
+from minsum_app.workspaces.text.review import Mark, Standing
 from minsum_app.workspaces.text.solving import in_utf16
 
 _DOUBTFUL, _SURE = "#e08a1e", 0.8
@@ -20,7 +29,7 @@ _DOUBTFUL, _SURE = "#e08a1e", 0.8
 
 class Pane(QPlainTextEdit):
     typed = Signal(str, str)  # The text before and after.
-    asked = Signal(int, QPoint)  # About an edit, by its number, and where to answer.
+    asked = Signal(int, QPoint)  # About a mark, by its number, and where to answer.
 
     def __init__(self, name: str, editable: bool) -> None:
         super().__init__(readOnly=not editable, undoRedoEnabled=False, tabChangesFocus=True)
@@ -35,12 +44,12 @@ class Pane(QPlainTextEdit):
         self.document().setDocumentMargin(14)
         self.viewport().setMouseTracking(True)
         self.text = ""
-        self._edits: Sequence[Edit] = ()
+        self._marks: Sequence[Mark] = ()
         self._spans: Array = np.empty((0, 2), np.int64)
         self._showing = False
         self.textChanged.connect(self._read)
         # Queued, since Qt moves the scroll bar in the middle of laying text out, and must not be asked for more then.
-        self.verticalScrollBar().valueChanged.connect(self._mark, Qt.ConnectionType.QueuedConnection)
+        self.verticalScrollBar().valueChanged.connect(self._paint_marks, Qt.ConnectionType.QueuedConnection)
 
     def show_text(self, text: str) -> None:
         """Replaces only what differs, which keeps the layout, the cursor and the scrolling."""
@@ -56,10 +65,10 @@ class Pane(QPlainTextEdit):
                 self.moveCursor(QTextCursor.MoveOperation.Start)
             self._showing = False
 
-    def show_edits(self, edits: Sequence[Edit], spans: Array) -> None:
-        self._edits, self._spans = edits, spans
+    def show_marks(self, marks: Sequence[Mark], spans: Array) -> None:
+        self._marks, self._spans = marks, spans
         self._align()
-        self._mark()
+        self._paint_marks()
 
     @property
     def place(self) -> int:
@@ -71,15 +80,15 @@ class Pane(QPlainTextEdit):
         )
 
     def ask_about_next(self, step: int) -> None:
-        """Go to the next or the previous edit, round the ends, and ask about it."""
-        if len(self._edits):
+        """Go to the next or the previous mark, round the ends, and ask about it."""
+        if len(self._marks):
             at = int(
                 np.searchsorted(
                     self._spans[:, 0],
                     self.textCursor().selectionStart() + (step > 0 and self.textCursor().hasSelection()),
                 )
             )
-            number = (at - (step < 0)) % len(self._edits)
+            number = (at - (step < 0)) % len(self._marks)
             self.setTextCursor(self._selection(*self._spans[number].tolist()))
             self.asked.emit(number, self.viewport().mapToGlobal(self.cursorRect().bottomLeft()))
 
@@ -102,28 +111,42 @@ class Pane(QPlainTextEdit):
     def changeEvent(self, event: QEvent) -> None:
         super().changeEvent(event)
         if event.type() == QEvent.Type.PaletteChange and "_spans" in vars(self):
-            self._mark()
+            self._paint_marks()
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         super().resizeEvent(event)
-        self._mark()
+        self._paint_marks()
 
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
         super().mouseMoveEvent(event)
-        over = self.isReadOnly() and self._edit_at(event) is not None
+        over = self.isReadOnly() and self._mark_at(event.position().toPoint()) is not None
         self.viewport().setCursor(Qt.CursorShape.PointingHandCursor if over else Qt.CursorShape.IBeamCursor)
 
     def mouseReleaseEvent(self, event: QMouseEvent) -> None:
         super().mouseReleaseEvent(event)
         clicked = event.button() == Qt.MouseButton.LeftButton and not self.textCursor().hasSelection()
-        if clicked and self.isReadOnly() and (number := self._edit_at(event)) is not None:
+        if clicked and self.isReadOnly() and (number := self._mark_at(event.position().toPoint())) is not None:
             self.asked.emit(number, event.globalPosition().toPoint())
 
-    def _edit_at(self, event: QMouseEvent) -> int | None:
-        cursor = self.cursorForPosition(event.position().toPoint())
+    def contextMenuEvent(self, event: QContextMenuEvent) -> None:
+        number = self._mark_at(event.pos())
+        if number is None or self.textCursor().hasSelection():
+            super().contextMenuEvent(event)
+        else:
+            self.asked.emit(number, event.globalPos())
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        if event.matches(QKeySequence.StandardKey.InsertLineSeparator) and not self.isReadOnly():
+            self.insertPlainText("\n")  # Qt's own separator would be saved as U+2028.
+            self.ensureCursorVisible()
+        else:
+            super().keyPressEvent(event)
+
+    def _mark_at(self, point: QPoint) -> int | None:
+        cursor = self.cursorForPosition(point)
         number = int(np.searchsorted(self._spans[:, 1], cursor.position()))
         reach = self.fontMetrics().height()
-        near = self.cursorRect(cursor).adjusted(-reach, 0, reach, 0).contains(event.position().toPoint())
+        near = self.cursorRect(cursor).adjusted(-reach, 0, reach, 0).contains(point)
         return number if near and number < len(self._spans) and self._spans[number, 0] <= cursor.position() else None
 
     def _align(self) -> None:
@@ -152,9 +175,9 @@ class Pane(QPlainTextEdit):
             self._spans = self._spans[:0]  # The marks on screen move with the text until the next result.
             self.typed.emit(before, self.text)
 
-    def _mark(self) -> None:
-        """Only the edits in view, so that a long text costs no more than a short one."""
-        if self._showing or len(self._spans) != len(self._edits):
+    def _paint_marks(self) -> None:
+        """Only the marks in view, so that a long text costs no more than a short one."""
+        if self._showing or len(self._spans) != len(self._marks):
             return
         view = self.viewport().rect()
         corners = [
@@ -162,23 +185,37 @@ class Pane(QPlainTextEdit):
             for each in (view.topLeft(), view.topRight(), view.bottomLeft(), view.bottomRight())
         ]
         first, last = bisect_left(self._spans[:, 1], min(corners)), bisect_right(self._spans[:, 0], max(corners))
-        kept, doubtful, sure = self._formats()
-        marks = []
-        for edit, span in zip(self._edits[first:last], self._spans[first:last].tolist(), strict=True):
-            mark = QTextEdit.ExtraSelection()
-            mark.cursor = self._selection(*span)
-            mark.format = kept if edit.original == edit.replacement else sure if edit.confidence >= _SURE else doubtful
-            marks.append(mark)
-        self.setExtraSelections(marks)
+        formats = self._formats()
+        selections = []
+        for mark, span in zip(self._marks[first:last], self._spans[first:last].tolist(), strict=True):
+            selection = QTextEdit.ExtraSelection()
+            selection.cursor = self._selection(*span)
+            selection.format = formats[mark.standing, mark.confidence >= _SURE]
+            selections.append(selection)
+        self.setExtraSelections(selections)
 
-    def _formats(self) -> list[QTextCharFormat]:
-        colours = theme.current()
-        formats = []
-        for name in (
-            (colours.bar, _DOUBTFUL, colours.accent) if self.isReadOnly() else (colours.bar, *[colours.bad] * 2)
-        ):
-            colour = QColor(name)
-            colour.setAlphaF(0.28 if self.isReadOnly() else 0.16)
-            formats.append(QTextCharFormat())
-            formats[-1].setBackground(colour)
+    def _formats(self) -> dict[tuple[Standing, bool], QTextCharFormat]:
+        """By a mark's standing, and whether it is sure."""
+        colours, mended = theme.current(), self.isReadOnly()
+        formats = {}
+        for sure in (False, True):
+            changed = (colours.accent if sure else _DOUBTFUL) if mended else colours.bad
+            formats[Standing.CHANGED, sure] = _highlight(changed, 0.28 if mended else 0.16)
+            formats[Standing.KEPT, sure] = _highlight(colours.bar, 0.16)
+            formats[Standing.SUGGESTED, sure] = _underline(colours.bad, QTextCharFormat.UnderlineStyle.WaveUnderline)
+            formats[Standing.UNKNOWN, sure] = _underline(_DOUBTFUL, QTextCharFormat.UnderlineStyle.DashUnderline)
         return formats
+
+
+def _highlight(name: str, opacity: float) -> QTextCharFormat:
+    colour, style = QColor(name), QTextCharFormat()
+    colour.setAlphaF(opacity)
+    style.setBackground(colour)
+    return style
+
+
+def _underline(name: str, line: QTextCharFormat.UnderlineStyle) -> QTextCharFormat:
+    style = QTextCharFormat()
+    style.setUnderlineStyle(line)
+    style.setUnderlineColor(QColor(name))
+    return style

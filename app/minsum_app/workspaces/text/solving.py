@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 import time
-from bisect import bisect_left
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import lru_cache, partial
@@ -17,13 +17,18 @@ import minsum
 from minsum.arrays import Array
 from minsum.formats.files import reading
 from minsum.msp import METHODS
-from minsum.text.result import Edit, edited
+from minsum.text.result import edited
 from minsum_app.timing.racing import Report, race_answers, race_products
 from minsum_app.workspaces.text.document import Document, Options
+from minsum_app.workspaces.text.review import Mark, Standing, marks_of
 
 COLUMNS = ("time", "edits", "errors")
 SOLVERS = {"words": ("words", "auto")} | {f"chain: {method}": ("skip-chain", method) for method in METHODS}
 _SENTENCE = re.compile(r"\w[^.!?。！？\n]*[.!?。！？]?")  # noqa: RUF001
+_ONLY_CHARACTERS = (
+    "The bundled {} model has no words, so it mends almost nothing. It is here for the race under Products. "
+    "To mend such text, train a model under Words."
+)
 _LONGEST_RACE = 200  # Characters, as in the paper.
 _RACE_BYTES = 250 << 20  # Without discarding, every character keeps a table over all pairs of letters.
 
@@ -33,11 +38,12 @@ class Result:
     document: Document
     source: str  # The document's text with its added noise.
     text: str
-    edits: tuple[Edit, ...]  # With the user's rulings; one that keeps the original is still listed.
-    source_spans: Array  # Of each edit, in UTF-16 units as Qt counts.
+    marks: tuple[Mark, ...]
+    source_spans: Array  # Of each mark, in UTF-16 units as Qt counts.
     text_spans: Array
     decoder: str
     hint: str
+    learnt: tuple[minsum.Confusion, ...]
     seconds: float
     errors: tuple[int, int] | None  # Before and after, where noise was added.
 
@@ -46,12 +52,14 @@ class Result:
         return "words" if self.decoder == "words" else f"chain: {self.document.options.method}"
 
     @property
-    def changes(self) -> int:
-        return sum(edit.original != edit.replacement for edit in self.edits)
+    def counts(self) -> tuple[int, int, int]:
+        """Of changes, suggestions and unknown words."""
+        counts = Counter(mark.standing for mark in self.marks)
+        return counts[Standing.CHANGED], counts[Standing.SUGGESTED], counts[Standing.UNKNOWN]
 
     @property
     def quality(self) -> tuple[str, str]:
-        return f"{self.changes:,}", f"{self.errors[1]:,}" if self.errors else ""
+        return f"{self.counts[0]:,}", f"{self.errors[1]:,}" if self.errors else ""
 
 
 def model_for(options: Options) -> minsum.TextModel:
@@ -77,25 +85,17 @@ def solve(document: Document, cancel: minsum.Cancel | None) -> Iterator[Result]:
         source = minsum.corrupt(source, model, document.added_noise, document.seed)
     start = time.perf_counter()
     denoised = minsum.denoise(source, model, options.decoder, options.method, noise=options.noise, cancel=cancel)
-    seconds, edits = time.perf_counter() - start, _ruled(document, source, denoised.edits)
-    text = edited(source, edits)
+    seconds = time.perf_counter() - start
+    marks = marks_of(document, source, denoised)
+    text = edited(source, marks)
 
-    spans = np.array([edit[:2] for edit in edits], np.int64).reshape(-1, 2)
-    lengths = np.array([len(edit.replacement) for edit in edits], np.int64)
+    spans = np.array([mark[:2] for mark in marks], np.int64).reshape(-1, 2)
+    lengths = np.array([len(mark.replacement) for mark in marks], np.int64)
     ends = spans[:, 1] + np.cumsum(lengths - (spans[:, 1] - spans[:, 0]))
     both = in_utf16(source, spans), in_utf16(text, np.c_[ends - lengths, ends])
     errors = (_errors(source, document.text), _errors(text, document.text)) if document.added_noise else None
-    yield Result(document, source, text, edits, *both, denoised.decoder, denoised.hint, seconds, errors)
-
-
-def _ruled(document: Document, source: str, proposed: tuple[Edit, ...]) -> tuple[Edit, ...]:
-    edits = list(proposed)
-    for start, end, replacement in document.rulings:
-        first, last = bisect_left(edits, start + 1, key=lambda edit: edit.end), bisect_left(edits, (end,))
-        same = [edit for edit in edits[first:last] if edit.span == (start, end)]
-        offered = (word for edit in same for word in (edit.replacement, *edit.alternatives) if word != replacement)
-        edits[first:last] = [Edit(start, end, source[start:end], replacement, 1.0, tuple(offered))]
-    return tuple(edits)
+    hint = denoised.hint or ("" if model.has_words else _ONLY_CHARACTERS.format(model.name))
+    yield Result(document, source, text, marks, *both, denoised.decoder, hint, denoised.learnt, seconds, errors)
 
 
 def _errors(text: str, clean: str) -> int:
@@ -145,7 +145,6 @@ def race_chain(options: Options, sentence: str, budget: float, cancel: minsum.Ca
 
 
 def summary(result: Result) -> str:
-    changes = result.changes
-    if not changes:
+    if not result.marks:
         return "Nothing to mend." if result.source.strip() else "Type or paste some text on the left."
-    return f"{changes:,} change{'s' * (changes > 1)}. Click one to see other readings, or to keep the original."
+    return "Click a marked word on the right, or press F8, to accept a reading or to keep the original."

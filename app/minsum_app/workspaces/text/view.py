@@ -22,14 +22,17 @@ from minsum_app.timing.pages import Page, products_page
 from minsum_app.timing.racing import CHOICES, duration
 from minsum_app.warm_up import Kernels
 from minsum_app.widgets import action, column, label, menu, row
+from minsum_app.wording import counts_of_findings
 from minsum_app.workspace import Workspace
 from minsum_app.workspaces.text import solving
 from minsum_app.workspaces.text.controls import Controls
 from minsum_app.workspaces.text.document import Document, Ruling, difference, from_file, from_passage
 from minsum_app.workspaces.text.pane import Pane
+from minsum_app.workspaces.text.review import Standing
 from minsum_assets import Passage, passages
 
 _MODEL_SUFFIX = ".npz"
+_CONFUSIONS_SHOWN = 6
 _BURST_SECONDS = 1.0  # Keys closer together than this are undone as one.
 _ANSWERS = Page(
     "Answers",
@@ -47,7 +50,7 @@ _ANSWERS = Page(
 class TextWorkspace(Workspace[Document, solving.Result]):
     title = "Text"
     suffixes = (*SUFFIXES, _MODEL_SUFFIX)
-    keys = (("Click a change", "See other readings, keep the original, or add it to your words"),)
+    keys = (("Click a marked word", "Accept a reading or keep the original, here or everywhere"),)
     timing_pages = (_ANSWERS, products_page("Products", CHOICES, chooses=False))
     _read_for_training = Signal(int)
 
@@ -60,8 +63,12 @@ class TextWorkspace(Workspace[Document, solving.Result]):
         sides = QHBoxLayout(stage)
         sides.setContentsMargins(0, 0, 0, 0)
         sides.setSpacing(0)
-        for pane in (self.source, self.output):
-            sides.addWidget(column(row(label(pane.accessibleName(), "heading"), None, margins=(14, 6)), pane), 1)
+        self.counts, self.learnt = label(style="muted"), label(style="muted", wrap=True)
+        self.learnt.setContentsMargins(14, 6, 14, 6)
+        self.learnt.hide()
+        headings = [label(pane.accessibleName(), "heading") for pane in (self.source, self.output)]
+        sides.addWidget(column(row(headings[0], None, margins=(14, 6)), self.source), 1)
+        sides.addWidget(column(row(headings[1], None, self.counts, margins=(14, 6)), self.output, self.learnt), 1)
         stage.setFocusProxy(self.source)
 
         self.controls = Controls()
@@ -70,6 +77,7 @@ class TextWorkspace(Workspace[Document, solving.Result]):
         self.source.typed.connect(self._typed)
         self.source.cursorPositionChanged.connect(self._cursor_moved)
         self.source.verticalScrollBar().valueChanged.connect(self._scroll_along, Qt.ConnectionType.QueuedConnection)
+        self.source.asked.connect(self._offer_readings)
         self.output.asked.connect(self._offer_readings)
         self.trainer.failed.connect(self.failed)
         self._read_for_training.connect(self._show_training, Qt.ConnectionType.QueuedConnection)
@@ -91,7 +99,7 @@ class TextWorkspace(Workspace[Document, solving.Result]):
         self.save = make("&Save text…", self._choose_target, keys=["Ctrl+Shift+E"])
         steps = [
             make(text, partial(self.output.ask_about_next, step), keys=[key])
-            for text, step, key in (("&Next change", 1, "F8"), ("&Previous change", -1, "Shift+F8"))
+            for text, step, key in (("&Next marked word", 1, "F8"), ("&Previous marked word", -1, "Shift+F8"))
         ]
         self.add_tools(opening, samples, models)
         self.add_tools(self.undo, self.redo, text=False)
@@ -111,7 +119,7 @@ class TextWorkspace(Workspace[Document, solving.Result]):
         return self.state.path
 
     def work_in(self, state: Document) -> object:
-        return state.text, state.rulings
+        return state.text, state.rulings, state.word_rulings
 
     def open(self, path: Path) -> None:
         if path.suffix.lower() == _MODEL_SUFFIX:
@@ -181,10 +189,13 @@ class TextWorkspace(Workspace[Document, solving.Result]):
             (self.output, result.text, result.text_spans),
         ):
             pane.show_text(text)
-            pane.show_edits(result.edits, spans)
+            pane.show_marks(result.marks, spans)
         if not self.output.hasFocus():
             self._scroll_along()
         self.controls.score.setText("{:,} errors → {:,}".format(*result.errors) if result.errors else "")
+        self.counts.setText(counts_of_findings(*result.counts))
+        self.learnt.setText("Learnt: " + "; ".join(map(str, result.learnt[:_CONFUSIONS_SHOWN])))
+        self.learnt.setVisible(bool(result.learnt))
         self.status.setText(f"{result.decoder}: {duration(result.seconds)}")
         self.set_hint(result.hint or solving.summary(result), trouble=bool(result.hint))
 
@@ -212,7 +223,8 @@ class TextWorkspace(Workspace[Document, solving.Result]):
     def _offer_readings(self, number: int, where: QPoint) -> None:
         if not self.result or self.result.document != self.state:
             return
-        edit, popup = self.result.edits[number], self.choices_menu
+        marks, source, popup = self.result.marks, self.result.source, self.choices_menu
+        mark, document = marks[number], self.state
 
         def add(text: str, state: Document, current: bool = False) -> None:
             item = popup.addAction(text.replace("&", "&&"), lambda: self.edit(state))
@@ -220,14 +232,23 @@ class TextWorkspace(Workspace[Document, solving.Result]):
             item.setChecked(current)
 
         popup.clear()
-        for word in dict.fromkeys((edit.replacement, *edit.alternatives, edit.original)):
-            text = f"Keep “{word}”" if word == edit.original else word.replace(" ", "␣") if word.isspace() else word
-            sure = f"\t{edit.confidence:.0%}" if word == edit.replacement and edit.confidence < 1 else ""
-            add(text + sure, self.state.ruled(Ruling(edit.start, edit.end, word)), word == edit.replacement)
-        if len(edit.original.split()) == 1 < len(edit.original):
-            popup.addSeparator()
-            words = (*self.state.options.own_words, edit.original)
-            add(f"Add “{edit.original}” to my words", self._with_option(own_words=words))
+        for rank, word in enumerate(mark.readings):
+            sure = f"\t{mark.confidence:.0%}" if not rank and mark.confidence < 1 else ""
+            add(_on_one_line(word) + sure, document.ruled(Ruling(mark.start, mark.end, word)), word == mark.replacement)
+        original = _on_one_line(mark.original)
+        kept = document.ruled(Ruling(mark.start, mark.end, mark.original))
+        add(f"Keep “{original}”", kept, mark.standing is Standing.KEPT)
+        popup.addSeparator()
+        if (count := sum(each.original.casefold() == mark.original.casefold() for each in marks)) > 1:
+            for word in mark.readings[:1]:
+                everywhere = document.ruled_everywhere(mark.original, word, source)
+                add(f"Change all {count:,} to “{_on_one_line(word)}”", everywhere)
+        add(
+            f"Ignore all “{original}” in this document", document.ruled_everywhere(mark.original, mark.original, source)
+        )
+        if len(mark.original.split()) == 1 < len(mark.original):
+            words = (*document.options.own_words, mark.original)
+            add(f"Add “{original}” to my words", self._with_option(own_words=words))
         popup.popup(where)
         popup.setActiveAction(popup.actions()[0])
 
@@ -283,3 +304,7 @@ class TextWorkspace(Workspace[Document, solving.Result]):
             any_suffix=True,
         ):
             self.save_text(path)
+
+
+def _on_one_line(reading: str) -> str:
+    return " ".join(reading.split()) or "␣"
