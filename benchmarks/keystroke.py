@@ -41,6 +41,7 @@ with window() as shell:
     shell.tabs.setCurrentIndex(2)
     measure(shell.workspace, "10,000 characters in paragraphs", paragraphs[:10_000], Options())
     measure(shell.workspace, "10,000 characters in one paragraph", " ".join(noisy)[:10_000], Options())
-    measure(shell.workspace, "The same by the skip chain", paragraphs[:10_000], Options(decoder="skip-chain"))
+    measure(shell.workspace, "10,000 characters with no errors", "\n".join(english)[:10_000], Options())
+    measure(shell.workspace, "Paragraphs by the skip chain", paragraphs[:10_000], Options(decoder="skip-chain"))
     measure(shell.workspace, "10,000 characters of Korean", "\n".join(substitute(korean, "ko"))[:10_000], Options("ko"))
     measure(shell.workspace, "100,000 characters", (paragraphs * 2)[:100_000], Options())

@@ -64,6 +64,8 @@ class Block:
     def _placed(self, edit: Edit, places: Array) -> Edit:
         start = int(places[edit.start])
         end = int(places[edit.end]) - len(self._breaks.get(edit.end, ""))
+        if self.given[start:end] == edit.original and self._form == "NFC":
+            return edit.shifted(self.offset + start - edit.start)
         best, *others = (self._written(edit, each) for each in (edit.replacement, *edit.alternatives))
         return Edit(self.offset + start, self.offset + end, self.given[start:end], best, edit.confidence, tuple(others))
 

@@ -36,7 +36,8 @@ _SPACE_IN_CONFUSION = 4.0
 _INNER_CAPITAL = 1.5
 _OFTEN_FOLLOWS = -0.5
 _MEANT_MARKS = tuple(b")]=<>&/")  # These are too often meant, as in (re)bind, to stand for just any letter.
-_DOUBTFUL = 9.5  # A cheaper token is a common word, and is not searched.
+_DOUBTFUL, _RARE = 9.5, 13.0  # A token is searched only if it costs more than this: in noisy text, and in other text.
+_UNLISTED_IF_NOISY = 0.01
 _MARGIN = 3.0
 _USUAL_IN_CLEAN_TEXT = 3.0  # About how much more a confusion that was not learnt will cost, once the noise is known.
 _MOST_STATES, _MOST_BRANCHES = 32, 512
@@ -50,6 +51,7 @@ _RULE = np.dtype(
 class Rules(NamedTuple):
     rules: Array
     starts: Array  # Those that begin with the code point p are rules[starts[p % _SLOTS] : starts[p % _SLOTS + 1]].
+    scanned: bool
 
 
 class Confusions:
@@ -57,6 +59,8 @@ class Confusions:
 
     def __init__(self, alphabet: Alphabet, language: str, learnt: Mapping[Pair, float]) -> None:
         usual = {(each[0], each[2]): cost for cost, line in _USUAL.items() for each in _parted(line)}
+        # Whether it has learnt what only a scanner does.
+        self.scanned = any(not read.isalpha() or len(read) > len(meant) > 0 for read, meant in learnt)
         learnt = _SHARP_S | dict(learnt) if language == "de" else learnt
         costs = {pair: cost for pair, cost in usual.items() if "?" not in alphabet.folded(pair[1])} | dict(learnt)
         self.pairs = sorted(costs, key=lambda pair: ord(pair[0][0]) % _SLOTS)
@@ -66,10 +70,12 @@ class Confusions:
             rule["meant"][: len(meant)] = alphabet.encode(meant)
             rule["cost"], rule["learnt"] = costs[read, meant], (read, meant) in learnt
         self._letter_i = int(alphabet.encode("i")[0])
-        self._rules = Rules(rules, np.searchsorted(rules["read"][:, 0] % _SLOTS, np.arange(_SLOTS + 1)))
+        self._rules = Rules(rules, np.searchsorted(rules["read"][:, 0] % _SLOTS, np.arange(_SLOTS + 1)), self.scanned)
 
     def states(self, lexicon: Lexicon, codes: Array, points: Array, tokens: Array) -> Array:
-        return _find_states(lexicon, self._rules, codes, points, tokens, self._letter_i)
+        unlisted = np.count_nonzero((tokens["word"] == NO_WORD) & ~tokens["capital"] & (tokens["cost"] > _RARE))
+        doubtful = _DOUBTFUL if self.scanned or unlisted > _UNLISTED_IF_NOISY * len(tokens) else _RARE
+        return _find_states(lexicon, self._rules, codes, points, tokens, self._letter_i, doubtful)
 
 
 def _parted(line: str) -> list[tuple[str, str, str]]:
@@ -133,9 +139,9 @@ def _add_readings(
     nodes, token, following = lexicon.nodes, tokens[number], tokens[min(number + 1, len(tokens) - 1)]
     end = token.end
     reach = end + (end < len(codes) and symbol_of(codes[end]) == APOSTROPHE)
-    joinable = following.start == reach + 1 and codes[reach] == SPACE and following.guard != FIXED
+    joinable = rules.scanned and following.start == reach + 1 and codes[reach] == SPACE and following.guard != FIXED
     joinable = joinable and following.end - token.start < LONGEST_WORD
-    limit, most = token.cost + _MARGIN, count + _MOST_STATES
+    limit, most = min(token.cost, token.best + _MARGIN) + _MARGIN, count + _MOST_STATES
     top = 0
     for root in lexicon.roots:
         top = push(stack, top, root, token.start, 0, 0.0, 0)
@@ -170,10 +176,10 @@ def _add_readings(
 
 
 @inline
-def _is_doubtful(lexicon: Lexicon, tokens: Array, number: int, pronoun: int) -> bool:
+def _is_doubtful(lexicon: Lexicon, tokens: Array, number: int, pronoun: int, doubtful: float) -> bool:
     token, following = tokens[number], tokens[min(number + 1, len(tokens) - 1)]
     if token.guard == FIXED or not (token.odd and token.end - token.start == 1):
-        return bool(token.guard != FIXED and token.cost > _DOUBTFUL)
+        return bool(token.guard != FIXED and token.cost > doubtful)
     # A lone bar or 1 is taken for I only before a word that often follows I.
     if following.start != token.end + 1 or following.word == NO_WORD or following.capital:
         return False
@@ -181,13 +187,15 @@ def _is_doubtful(lexicon: Lexicon, tokens: Array, number: int, pronoun: int) -> 
 
 
 @kernel
-def _find_states(lexicon: Lexicon, rules: Rules, codes: Array, points: Array, tokens: Array, letter_i: int) -> Array:
+def _find_states(
+    lexicon: Lexicon, rules: Rules, codes: Array, points: Array, tokens: Array, letter_i: int, doubtful: float
+) -> Array:
     node = follow(lexicon.nodes, 0, letter_i)
     pronoun = lexicon.nodes[node].word if node >= 0 else NO_WORD
     states, stack = np.empty(len(tokens) + 2 * _MOST_STATES, STATE), np.empty(_MOST_BRANCHES, BRANCH)
     count = 0
     for number in range(len(tokens) if len(lexicon.words) else 0):
-        if _is_doubtful(lexicon, tokens, number, pronoun):
+        if _is_doubtful(lexicon, tokens, number, pronoun, doubtful):
             if count + 2 * _MOST_STATES > len(states):
                 states = np.concatenate((states, states))
             count = _add_readings(lexicon, rules, codes, points, tokens, number, stack, states, count)

@@ -12,10 +12,10 @@ from minsum.msp import METHODS
 from minsum.parallel import in_turn
 from minsum.text import DECODERS, USUAL_NOISE
 from minsum.text.block import Block
-from minsum.text.candidates import forget_readings
 from minsum.text.cutting import blocks
 from minsum.text.foreign import forget_lines
 from minsum.text.guarding import Guard
+from minsum.text.memo import forget_tokens
 from minsum.text.model import TextModel
 from minsum.text.result import Denoised, Findings, commonest, edited
 from minsum.text.skip_chain import ChainDecoder, forget_chains
@@ -102,7 +102,7 @@ def _decoded(pieces: Iterable[str], guard: Guard, decoder: _Decoder[_Read], name
 
 def forget_earlier_calls() -> None:
     """A call reuses what earlier ones worked out about the same text. After this the next does it all, to be timed."""
-    forget_readings()
+    forget_tokens()
     forget_chains()
     forget_lines()
 

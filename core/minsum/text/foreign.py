@@ -1,6 +1,6 @@
 """Finds the lines that are plainly in another language."""
 
-from bisect import bisect_left
+from bisect import bisect_left, bisect_right
 from collections import Counter
 from collections.abc import Iterator
 from functools import lru_cache
@@ -22,11 +22,15 @@ forget_lines = _evidence.cache_clear
 def _by_passage(text: str, places: list[int]) -> Iterator[tuple[tuple[int, int], slice]]:
     """Those that hold some of the places, and which."""
     first = 0
-    for start, end in passages(text) if places else ():
-        last = bisect_left(places, end, first)
-        if last > first:
-            yield (start, end), slice(first, last)
-        first = last
+    while first < len(places):
+        line_start = text.rfind("\n", 0, places[first]) + 1
+        line_end = text.find("\n", places[first]) % (len(text) + 1)  # The text's end, if there is none.
+        for start, end in passages(text[line_start:line_end]):
+            last = bisect_left(places, line_start + end, first)
+            if last > first:
+                yield (line_start + start, line_start + end), slice(first, last)
+            first = last
+        first = bisect_right(places, line_end, first)
 
 
 def _is_unlisted(evidence: Evidence, line: str, confidences: list[float], language: str) -> bool:

@@ -67,8 +67,8 @@ _CODE_LINES = re.compile(
 _FENCE = re.compile(r"\n[ \t>\ufeff]*+(?:[-*+] |\d+[.)] )?(`{3,}+|~{3,}+)([^`\n]*+)(?![^\n])")
 _FIRST_UNSPACED = 0x2E80  # From here on, scripts need no space to end an address.
 _TABLE_RULE = re.compile(r"\|(?: ?:?--|(?<=--.)|(?<=-- .))")
-_BRACES = ord("{"), ord("}")
 _NO_BREAK_SPACES = 0xA0, 0x202F
+_BRACES = ord("{"), ord("}")
 
 
 class Guard:
@@ -82,8 +82,11 @@ class Guard:
     def __call__(self, text: str) -> Array:
         """FREE, TECHNICAL or FIXED for each character."""
         guards, text = np.zeros(len(text), np.uint8), text.replace("\r\n", " \n").replace("\r", "\n")
+        points = code_points(text)
+        spaces = (points <= ord(" ")) | (points >= _FIRST_UNSPACED) | np.isin(points, _NO_BREAK_SPACES)
+        gaps = np.concatenate([[-1], np.flatnonzero(spaces), [len(text)]])
         for level, pattern in ((TECHNICAL, _TECHNICAL), (FIXED, _NOT_WORDS)):
-            for start, end in _between_spaces(text, pattern):
+            for start, end in _between_gaps(gaps, [found.start() for found in pattern.finditer(text)]):
                 guards[start:end] = level
         patterns: list[Any] = [*_SPANS, *_ENCLOSED]
         if not self._begun:
@@ -94,9 +97,9 @@ class Guard:
             for found in pattern.finditer(text):
                 guards[found.start() : found.end()] = FIXED
         if 2 * text.count("{") > text.count("}"):  # A scanner's braces come unpaired.
-            guards[np.isin(code_points(text), _BRACES)] = FIXED
+            guards[np.isin(points, _BRACES)] = FIXED
         if _TABLE_RULE.search(text):  # And a scanner's bars stand for I.
-            guards[code_points(text) == ord("|")] = FIXED
+            guards[points == ord("|")] = FIXED
         for start, end in self._lines("\n\n" + text):
             guards[max(start - 2, 0) : max(end - 2, 0)] = FIXED
         self._begun = True
@@ -119,14 +122,10 @@ class Guard:
             yield opened, len(text)
 
 
-def _between_spaces(text: str, pattern: re.Pattern[str]) -> Iterator[tuple[int, int]]:
-    """From the space before each match to the one after it."""
-    if marks := [found.start() for found in pattern.finditer(text)]:
-        points = code_points(text)
-        spaces = (points <= ord(" ")) | (points >= _FIRST_UNSPACED) | np.isin(points, _NO_BREAK_SPACES)
-        gaps = np.r_[-1, np.flatnonzero(spaces), len(text)]
-        after = np.unique(np.searchsorted(gaps, marks))
-        yield from zip((gaps[after - 1] + 1).tolist(), gaps[after].tolist(), strict=True)
+def _between_gaps(gaps: Array, places: list[int]) -> Iterator[tuple[int, int]]:
+    """From the space before each place to the one after it."""
+    after = np.unique(np.searchsorted(gaps, places))
+    return zip((gaps[after - 1] + 1).tolist(), gaps[after].tolist(), strict=True)
 
 
 @lru_cache(4)

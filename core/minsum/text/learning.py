@@ -5,6 +5,7 @@ explains more *different* words, so that one name repeated a hundred times teach
 """
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 
@@ -14,6 +15,7 @@ from minsum.text.alphabet import APOSTROPHE, SYMBOL_BITS, is_capital, symbol_of
 from minsum.text.confusions import MOST_MEANT, MOST_READ, Pair
 from minsum.text.guarding import FIXED
 from minsum.text.lexicon import IN_DICTIONARY, NO_WORD, Lexicon, follow_all, may_lead_on
+from minsum.text.memo import claim_slot, memo_for
 from minsum.text.model import TextModel
 from minsum.text.table import SCRAMBLE
 from minsum.text.tokens import Token
@@ -24,6 +26,8 @@ _EXPLANATION = np.dtype(
 _DOUBTFUL, _LEAST_GAIN = 13.0, 5.0  # Nats: a suspect's cost, and how much less the word that explains it must cost.
 _FEWEST_SUSPECTS, _MOST_EXPLANATIONS = 8, 24
 _UNSEEN, _EACH_FURTHER_CHARACTER = 10.0, 1.5  # The cost of a confusion that no other word shows.
+_SLOTS = 1 << 14
+_DEAREST_FOR_TWO_LETTERS = 13.0  # Of a word in which two letters were meant. There are many such explanations to try.
 _ROUNDS = 5
 _LEAST_WORDS = 2.4  # The different words that a confusion must explain, each weighed by its chance.
 _MOST_REPEATS = 6  # Of one word, that count towards a confusion's rate.
@@ -31,6 +35,18 @@ _DEAREST, _CHEAPEST = 6.5, 2.0
 _MOST_LEARNT = 48
 _SPECKS, _OTHER_SPECK = "'^%\"", 1.5
 _LEAST_EXPOSURE = 60  # Occurrences granted to what was meant, so that a rare one does not look always misread.
+
+
+class _Memo(NamedTuple):
+    forms: Array
+    counts: Array
+    explanations: Array  # Their places count from the token's start.
+
+
+def _new_memo() -> _Memo:
+    return _Memo(
+        np.zeros(_SLOTS, np.int64), np.zeros(_SLOTS, np.int64), np.empty((_SLOTS, _MOST_EXPLANATIONS), _EXPLANATION)
+    )
 
 
 def learn(
@@ -44,7 +60,7 @@ def learn(
         return {}
     _, firsts, repeats = np.unique(tokens["key"][doubtful], return_index=True, return_counts=True)
     step = -(-len(firsts) // most_suspects)
-    found = _explain(model.lexicon, codes, points, tokens, doubtful[firsts[::step]])
+    found = _explain(model.lexicon, codes, points, tokens, doubtful[firsts[::step]], memo_for(model, _new_memo))
     if not len(found):
         return {}
     _, examples, kinds = np.unique(found["key"], return_index=True, return_inverse=True)
@@ -131,7 +147,8 @@ def _add_explanations(
             for at in range(start, end):
                 key = key * SCRAMBLE + points[at]
             each = found[count]
-            each.key, each.start, each.end, each.meant, each.gain = key * SCRAMBLE + meant, start, end, meant, gain
+            each.key, each.meant, each.gain = key * SCRAMBLE + meant, meant, gain
+            each.start, each.end = start - token.start, end - token.start
             count += 1
     return count
 
@@ -153,7 +170,7 @@ def _explain_token(lexicon: Lexicon, codes: Array, points: Array, token: Token, 
                 continue
             count = _add_explanations(lexicon, codes, points, token, start, child, first, found, count)
             for onward in range(nodes[child].first, nodes[child].first + nodes[child].children * (MOST_MEANT - 1)):
-                if nodes[onward].least > dearest - _EACH_FURTHER_CHARACTER:
+                if nodes[onward].least > min(dearest, _DEAREST_FOR_TWO_LETTERS):
                     break
                 meant = first | signed(nodes[onward].symbol) << SYMBOL_BITS
                 count = _add_explanations(lexicon, codes, points, token, start, onward, meant, found, count)
@@ -161,15 +178,20 @@ def _explain_token(lexicon: Lexicon, codes: Array, points: Array, token: Token, 
 
 
 @kernel
-def _explain(lexicon: Lexicon, codes: Array, points: Array, tokens: Array, suspects: Array) -> Array:
-    found, own = np.empty(_MOST_EXPLANATIONS * len(suspects), _EXPLANATION), np.empty(4096, _EXPLANATION)
+def _explain(lexicon: Lexicon, codes: Array, points: Array, tokens: Array, suspects: Array, memo: _Memo) -> Array:
+    found = np.empty(_MOST_EXPLANATIONS * len(suspects), _EXPLANATION)
     count = 0
     for suspect in range(len(suspects)):
-        ways = _explain_token(lexicon, codes, points, tokens[suspects[suspect]], own)
-        if ways > _MOST_EXPLANATIONS:
-            continue  # So short a word could be anything.
-        for way in range(ways):
-            found[count] = own[way]
+        token = tokens[suspects[suspect]]
+        following = points[token.end] if token.end < len(points) else 0  # It may be part of what was read.
+        slot, new = claim_slot(memo.forms, token.form + SCRAMBLE * following * 2)
+        if new:
+            ways = _explain_token(lexicon, codes, points, token, memo.explanations[slot])
+            memo.counts[slot] = ways if ways < _MOST_EXPLANATIONS else 0  # So short a word could be anything.
+        for way in range(memo.counts[slot]):
+            found[count] = memo.explanations[slot, way]
             found[count].suspect = suspect
+            found[count].start += token.start
+            found[count].end += token.start
             count += 1
     return found[:count]

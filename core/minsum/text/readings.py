@@ -111,7 +111,7 @@ def _open_next(
     if symbol_of(codes[at]) == APOSTROPHE:
         _offer(openings, place + 1, script, first, NO_WORD, cost + own + PARTS)
         return
-    if lexicon.usage[word].marks & ELIDED and lexicon.vowels[symbol_of(codes[at])] and not script:
+    if not script and lexicon.vowels[symbol_of(codes[at])] and lexicon.usage[word].marks & ELIDED:
         cost_of_mark = cost + own + token.surcharge + MISSED_APOSTROPHE
         _offer(openings, place, extended(script, INSERT, place, APOSTROPHE), first, NO_WORD, cost_of_mark)
     if not is_capital(codes[at]):
@@ -163,8 +163,7 @@ def _read_word(
         owed = (most_slips - slips) * cheapest_slip if most_slips > 1 else 0.0
         while node >= 0 and cost + nodes[node].least + owed <= best + margin:
             word, code = nodes[node].word, codes[at] if at < token.end else SPACE
-            real = word != NO_WORD and not lexicon.usage[word].marks & MISSPELT
-            if real and not owed and at - start >= max(1, 3 * slips - 3):
+            if word != NO_WORD and not owed and at - start >= max(1, 3 * slips - 3):
                 first, own = before.first, word_cost(lexicon, codes, token, start, word)
                 if start == token.start:
                     first = word
@@ -176,7 +175,7 @@ def _read_word(
                     _open_next(
                         lexicon, codes, token, start, Branch(node, at, slips, cost, script), first, own, work.openings
                     )
-                elif cost + own <= best + margin:
+                elif cost + own <= best + margin and not lexicon.usage[word].marks & MISSPELT:
                     _record(readings, script, first, word, cost + own)
                     best = min(best, cost + own)
             if is_capital(code) and nodes[node].symbol and not token.shouted:

@@ -33,8 +33,10 @@ TOKEN = np.dtype(
         ("start", "i8"),
         ("end", "i8"),
         ("key", "i8"),  # The same for all tokens that are spelt alike, whatever their case.
+        ("form", "i8"),  # The same for all that have the same readings.
         ("surcharge", "f8"),  # On each change.
         ("cost", "f8"),  # As it stands.
+        ("best", "f8"),  # As it stands or as a slip, whichever costs less.
         ("word", "i4"),  # Its number in the lexicon.
         ("sentence", "i4"),
         ("seam", "i4"),  # How many letters came before a line's break, if one was taken out of it.
@@ -147,6 +149,14 @@ def _surcharge(codes: Array, token: Token, after_shout: bool) -> float:
     return surcharge
 
 
+@inline
+def _form(points: Array, token: Token) -> int:
+    form: int = token.after_comma + 2 * token.opens_sentence + 4 * token.seam + 256 * int(1024 * token.surcharge)
+    for point in points[token.start : token.end]:
+        form = (form ^ form >> 29) * SCRAMBLE + point
+    return form * SCRAMBLE | 1
+
+
 @lean_kernel
 def find_tokens(
     codes: Array, points: Array, guards: Array, seams: Array, usual_symbols: int, surcharge: float, tokens: Array
@@ -170,6 +180,7 @@ def find_tokens(
         token.after_comma = at > 1 and codes[at - 1] == COMMA and codes[at - 2] != SPACE and token.end - at > 1
         _describe(codes, guards, seams, usual_symbols, token)
         token.surcharge += surcharge + _surcharge(codes, token, token.follows and previous.shouted)
+        token.form = _form(points, token)
         count += 1
         at = token.end
         opens_sentence = False

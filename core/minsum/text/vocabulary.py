@@ -14,7 +14,7 @@ _MOST_TOKENS = 200_000  # Older counts fade, so that a stream can change its sub
 _REUSE = 0.4  # The share of words that a writer takes from those used before.
 _SHORT_TEXT = 1500  # Tokens. In less, a repeat says less.
 _SHORTEST_OWN, _FEWEST_USES, _MOST_OWN = 6, 2, 300
-_DEAR, _SLIP = 17.0, 8.0  # Nats.
+_DEAR, _SLIP, _WELL_EXPLAINED = 17.0, 8.0, 4.0  # Nats.
 
 
 class Vocabulary:
@@ -45,11 +45,9 @@ class Vocabulary:
         return savings
 
 
-def own_word_states(text: str, tokens: Array, explained: Array) -> Array:
-    """Readings of rare tokens as one slip in a word that only this text has, and has often.
-
-    `explained` marks the tokens that are themselves well explained as slips.
-    """
+def own_word_states(text: str, tokens: Array) -> Array:
+    """Readings of rare tokens as one slip in a word that only this text has, and has often."""
+    explained = tokens["best"] + _WELL_EXPLAINED < tokens["cost"]  # As slips themselves.
     novel = np.flatnonzero(
         tokens["novel"] & (tokens["guard"] == FREE) & (tokens["end"] - tokens["start"] >= _SHORTEST_OWN - 1)
     )
@@ -58,7 +56,12 @@ def own_word_states(text: str, tokens: Array, explained: Array) -> Array:
     lengths = tokens["end"][firsts] - tokens["start"][firsts]
     own = np.flatnonzero((uses >= _FEWEST_USES) & (lengths >= _SHORTEST_OWN) & ~explained[firsts])
     own = own[np.argsort(-uses[own], kind="stable")[:_MOST_OWN]]
-    rare = novel[(uses[kinds] == 1) & (tokens["cost"][novel] > _DEAR) & (tokens["word"][novel] == NO_WORD)]
+    rare = novel[
+        (uses[kinds] == 1)
+        & (tokens["cost"][novel] > _DEAR)
+        & (tokens["word"][novel] == NO_WORD)
+        & (tokens["best"][novel] > _DEAR)
+    ]
     if not len(own) or not len(rare):
         return np.empty(0, STATE)
 

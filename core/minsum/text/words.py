@@ -28,9 +28,9 @@ from minsum.text.writing import Writer
 
 _CAUTION, _MOST_CAUTION = 4.0, 4.5
 _OTHER_APOSTROPHES = code_points("´‘`ʼ′")  # noqa: RUF001
-_MANY_SUSPECTS, _FEW_SUSPECTS = 4000, 200  # To learn from in one block.
+_MANY_SUSPECTS, _FEW_SUSPECTS = 4000, 150  # To learn from in one block.
 _MOST_CONFUSIONS = 96
-_WELL_EXPLAINED = 4.0  # Nats.
+_FORGOTTEN = 10.0  # Nats. A confusion grows dearer with each block that does not show it.
 
 
 @dataclass(frozen=True)
@@ -64,9 +64,8 @@ class WordDecoder:
             if chr(mark) in block.text:
                 codes[points == mark] = APOSTROPHE
         tokens, usual_symbols = np.empty(len(codes), TOKEN), int(self._model.lexicon.usual_symbols[0])
-        tokens = tokens[
-            : find_tokens(codes, points, block.guards, block.seams, usual_symbols, self._surcharge, tokens)
-        ].copy()
+        count = find_tokens(codes, points, block.guards, block.seams, usual_symbols, self._surcharge, tokens)
+        tokens = tokens[:count]
         return Read(block, codes, points, tokens, typing_states(self._model, codes, tokens, self._cancel))
 
     @stage("chain")
@@ -79,14 +78,10 @@ class WordDecoder:
         if not len(tokens):
             return Findings()
         confusions = self._confusions(read)
-        explained = np.zeros(len(tokens), np.bool_)
-        explained[
-            read.states["token"][read.states["cost"] + _WELL_EXPLAINED < tokens["cost"][read.states["token"]]]
-        ] = True
         candidates = [
             read.states,
             confusions.states(model.lexicon, read.codes, read.points, tokens),
-            own_word_states(text, tokens, explained),
+            own_word_states(text, tokens),
         ]
         lattice = Lattice(model.lexicon, tokens, candidates)
         energies = lattice.marginals(0.0)
@@ -99,13 +94,14 @@ class WordDecoder:
 
     @stage("learning")
     def _confusions(self, read: Read) -> Confusions:
-        found = learn(self._model, read.block.text, read.codes, read.points, read.tokens, self._suspects)
         # After the first block of a long text, a sample will do, unless it shows what only a scanner does.
-        scanned = any(len(seen) != len(meant) or not seen.isalpha() for seen, meant in found if meant)
-        self._suspects = _MANY_SUSPECTS if scanned else _FEW_SUSPECTS
+        found = learn(self._model, read.block.text, read.codes, read.points, read.tokens, self._suspects)
         older = {pair: cost + math.log(2) for pair, cost in self._learnt.items() if pair not in found}
-        self._learnt = dict(sorted((older | found).items(), key=lambda each: each[1])[:_MOST_CONFUSIONS])
-        return _confusions_of(self._model, tuple(self._learnt.items()))
+        cheapest = sorted((older | found).items(), key=lambda each: each[1])[:_MOST_CONFUSIONS]
+        self._learnt = {pair: round(cost, 1) for pair, cost in cheapest if cost < _FORGOTTEN}
+        confusions = _confusions_of(self._model, tuple(self._learnt.items()))
+        self._suspects = _MANY_SUSPECTS if confusions.scanned else _FEW_SUSPECTS
+        return confusions
 
     def _fix_other_languages(self, text: str, tokens: Array, lattice: Lattice, chances: Array) -> str:
         best = np.maximum.reduceat(chances, lattice.typed) if len(chances) else chances

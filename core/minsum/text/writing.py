@@ -16,7 +16,7 @@ from minsum.text.states import HABIT, JOINED, OWN_WORD, SLIP
 # A change is applied if the token is all but sure to be wrong, and this is its likeliest reading by far.
 _MOST_CHANCE_RIGHT, _LEAST_CONFIDENCE = 0.3, 0.24
 _LEAST_DOUBT = 0.25  # That the token is wrong, for a suggestion.
-_LEAST_ALTERNATIVE = 0.01
+_LEAST_ALTERNATIVE = 0.02
 _LONE_I = re.compile(r"i(?=$|['’])")
 
 
@@ -71,7 +71,7 @@ class Writer:
             original = self._text[start:end]
             if start < done or reading == original:
                 continue
-            others = (self._reading(*row) for row in rows[first + 1 : last])
+            others = [self._reading(*row) for row in rows[first + 1 : last]]
             alternatives = tuple(
                 each for each, its_end, _ in others if its_end == end and each not in (original, reading)
             )
