@@ -13,7 +13,7 @@ from minsum.text.lexicon import LONGEST_WORD, MISSPELT, NO_WORD, Lexicon, follow
 from minsum.text.scripts import INSERT, MOST_CHANGES, REMOVE, REPLACE, change_count, extended
 from minsum.text.slips import BRANCH, push
 from minsum.text.states import LEARNT, LOOKALIKE, STATE, add_join, add_state
-from minsum.text.tokens import Token
+from minsum.text.tokens import BAR, Token
 from minsum.text.typed import word_cost
 
 MOST_READ, MOST_MEANT = 3, 2  # Characters on each side of a confusion.
@@ -32,9 +32,10 @@ _USUAL = {
 # People lose a ß however clean the text is, so these count as learnt.
 _SHARP_S = {(vowel, vowel + "ß"): 3.0 for vowel in "aeiouäöü"}
 _ANY_FOR_MARK = 8.0  # A stray mark for any letter, or for none.
-_SPACE_IN_CONFUSION = 4.0
+_HYPHEN = ord("-")
+_SPACE_IN_CONFUSION = 4.0  # Or a hyphen, as the tail of a y becomes.
 _INNER_CAPITAL = 1.5
-_OFTEN_FOLLOWS = -0.5
+_OFTEN_FOLLOWS, _MANY_BARS = -0.5, 0.4
 _MEANT_MARKS = tuple(b")]=<>&/")  # These are too often meant, as in (re)bind, to stand for just any letter.
 _DOUBTFUL, _RARE = 9.5, 13.0  # A token is searched only if it costs more than this: in noisy text, and in other text.
 _UNLISTED_IF_NOISY = 0.01
@@ -75,7 +76,11 @@ class Confusions:
     def states(self, lexicon: Lexicon, codes: Array, points: Array, tokens: Array) -> Array:
         unlisted = np.count_nonzero((tokens["word"] == NO_WORD) & ~tokens["capital"] & (tokens["cost"] > _RARE))
         doubtful = _DOUBTFUL if self.scanned or unlisted > _UNLISTED_IF_NOISY * len(tokens) else _RARE
-        return _find_states(lexicon, self._rules, codes, points, tokens, self._letter_i, doubtful)
+        lone = tokens["odd"] & (tokens["end"] - tokens["start"] == 1)
+        searched = np.where(lone, _lone_marks(lexicon, points, tokens, self._letter_i), tokens["cost"] > doubtful)
+        return _find_states(
+            lexicon, self._rules, codes, points, tokens, np.flatnonzero(searched & (tokens["guard"] != FIXED))
+        )
 
 
 def _parted(line: str) -> list[tuple[str, str, str]]:
@@ -139,7 +144,12 @@ def _add_readings(
     nodes, token, following = lexicon.nodes, tokens[number], tokens[min(number + 1, len(tokens) - 1)]
     end = token.end
     reach = end + (end < len(codes) and symbol_of(codes[end]) == APOSTROPHE)
-    joinable = rules.scanned and following.start == reach + 1 and codes[reach] == SPACE and following.guard != FIXED
+    joinable = (
+        rules.scanned
+        and following.start == reach + 1
+        and (codes[reach] == SPACE or points[reach] == _HYPHEN)
+        and following.guard != FIXED
+    )
     joinable = joinable and following.end - token.start < LONGEST_WORD
     limit, most = min(token.cost, token.best + _MARGIN) + _MARGIN, count + _MOST_STATES
     top = 0
@@ -175,28 +185,31 @@ def _add_readings(
     return count
 
 
-@inline
-def _is_doubtful(lexicon: Lexicon, tokens: Array, number: int, pronoun: int, doubtful: float) -> bool:
-    token, following = tokens[number], tokens[min(number + 1, len(tokens) - 1)]
-    if token.guard == FIXED or not (token.odd and token.end - token.start == 1):
-        return bool(token.guard != FIXED and token.cost > doubtful)
-    # A lone bar or 1 is taken for I only before a word that often follows I.
-    if following.start != token.end + 1 or following.word == NO_WORD or following.capital:
-        return False
-    return pair_cost(lexicon, pronoun, lexicon.usage[following.word].first) < _OFTEN_FOLLOWS
+@kernel
+def _lone_marks(lexicon: Lexicon, points: Array, tokens: Array, letter_i: int) -> Array:
+    """The lone bars and 1s that may be an I, since they come before a word that often follows I.
+
+    If many of a text's bars do, any before a word may be.
+    """
+    node = follow(lexicon.nodes, 0, letter_i)
+    pronoun = lexicon.nodes[node].word if node >= 0 else NO_WORD
+    likely, bars = np.zeros(len(tokens), np.bool_), np.zeros(len(tokens), np.bool_)
+    for number in range(len(tokens) - 1):
+        token, following = tokens[number], tokens[number + 1]
+        if token.odd and token.end - token.start == 1 and following.follows and following.word != NO_WORD:
+            bars[number] = points[token.start] == BAR
+            pairing = pair_cost(lexicon, pronoun, lexicon.usage[following.word].first)
+            likely[number] = pairing < _OFTEN_FOLLOWS and not following.capital
+    confirmed = np.count_nonzero(likely & bars)
+    return likely | bars if confirmed > max(1, _MANY_BARS * np.count_nonzero(bars)) else likely
 
 
 @kernel
-def _find_states(
-    lexicon: Lexicon, rules: Rules, codes: Array, points: Array, tokens: Array, letter_i: int, doubtful: float
-) -> Array:
-    node = follow(lexicon.nodes, 0, letter_i)
-    pronoun = lexicon.nodes[node].word if node >= 0 else NO_WORD
+def _find_states(lexicon: Lexicon, rules: Rules, codes: Array, points: Array, tokens: Array, searched: Array) -> Array:
     states, stack = np.empty(len(tokens) + 2 * _MOST_STATES, STATE), np.empty(_MOST_BRANCHES, BRANCH)
     count = 0
-    for number in range(len(tokens) if len(lexicon.words) else 0):
-        if _is_doubtful(lexicon, tokens, number, pronoun, doubtful):
-            if count + 2 * _MOST_STATES > len(states):
-                states = np.concatenate((states, states))
-            count = _add_readings(lexicon, rules, codes, points, tokens, number, stack, states, count)
+    for number in searched:
+        if count + 2 * _MOST_STATES > len(states):
+            states = np.concatenate((states, states))
+        count = _add_readings(lexicon, rules, codes, points, tokens, number, stack, states, count)
     return states[:count].copy()

@@ -17,6 +17,7 @@ from minsum.text.foreign import forget_lines
 from minsum.text.guarding import Guard
 from minsum.text.memo import forget_tokens
 from minsum.text.model import TextModel
+from minsum.text.respelling import respeller_for
 from minsum.text.result import Denoised, Findings, commonest, edited
 from minsum.text.skip_chain import ChainDecoder, forget_chains
 from minsum.text.words import WordDecoder
@@ -103,6 +104,7 @@ def _decoded(pieces: Iterable[str], guard: Guard, decoder: _Decoder[_Read], name
 def forget_earlier_calls() -> None:
     """A call reuses what earlier ones worked out about the same text. After this the next does it all, to be timed."""
     forget_tokens()
+    respeller_for.cache_clear()
     forget_chains()
     forget_lines()
 

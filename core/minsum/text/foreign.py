@@ -15,8 +15,20 @@ _UNLISTED = "another language"
 _LEAST_WORDS, _LEAST_SCORE_A_WORD, _MOST_EDITS_A_WORD, _LEAST_CONFIDENCE = 6, 0.6, 0.2, 0.7
 _WORTH_A_HINT, _CHARACTERS_A_HINT = 40, 100  # Words. In a long text, a few lines of names can look like any language.
 
-_evidence = lru_cache(2048)(Evidence)  # While someone types, all lines but one are as they were.
-forget_lines = _evidence.cache_clear
+
+@lru_cache(2048)  # While someone types, all lines but one are as they were.
+def _judged(line: str, own: str, usual: str) -> tuple[str, int, bool]:
+    """The other language that a line is in, if any, its number of words, and whether it lacks common ones."""
+    evidence, name = Evidence(line), ""
+    if evidence.plainly_prefers(evidence.best, own):
+        name = LANGUAGES[evidence.best]
+    elif usual != own and not evidence.plainly_prefers(own, usual):
+        name = LANGUAGES[usual]
+    words = evidence.word_count
+    return name, words, words >= _LEAST_WORDS and evidence.score(own) <= _LEAST_SCORE_A_WORD * words
+
+
+forget_lines = _judged.cache_clear
 
 
 def _by_passage(text: str, places: list[int]) -> Iterator[tuple[tuple[int, int], slice]]:
@@ -33,10 +45,7 @@ def _by_passage(text: str, places: list[int]) -> Iterator[tuple[tuple[int, int],
         first = bisect_right(places, line_end, first)
 
 
-def _is_unlisted(evidence: Evidence, line: str, confidences: list[float], language: str) -> bool:
-    words = evidence.word_count
-    if words < _LEAST_WORDS or evidence.score(language) > _LEAST_SCORE_A_WORD * words:
-        return False
+def _has_many_doubts(line: str, confidences: list[float]) -> bool:
     many = len(confidences) > _MOST_EDITS_A_WORD * len(line.split())
     return many and sum(confidences) < _LEAST_CONFIDENCE * len(confidences)
 
@@ -51,18 +60,18 @@ def other_languages(
     others = Counter({LANGUAGES[usual]: _WORTH_A_HINT} if usual != own else {})  # Words in each.
     for (start, end), changes in _by_passage(text, places):
         line = text[start:end]
-        evidence = _evidence(line)
-        if evidence.plainly_prefers(evidence.best, own):
-            name = LANGUAGES[evidence.best]
-        elif usual != own and not evidence.plainly_prefers(own, usual):
-            name = LANGUAGES[usual]
-        elif model.decoder == "words" and _is_unlisted(evidence, line, confidences[changes], own):
+        name, words, lacks_common_words = _judged(line, own, usual)
+        if (
+            not name
+            and lacks_common_words
+            and model.decoder == "words"
+            and _has_many_doubts(line, confidences[changes])
+        ):
             name = _UNLISTED
-        else:
-            any_kept = True
-            continue
-        spans.append((start, end))
-        others[name] += evidence.word_count * (evidence.word_count >= _LEAST_WORDS)
+        if name:
+            spans.append((start, end))
+            others[name] += words * (words >= _LEAST_WORDS)
+        any_kept |= not name
     if max(others.values(), default=0) < min(_WORTH_A_HINT, max(1, len(text) // _CHARACTERS_A_HINT)):
         return spans, ""
     part = "This text" if usual != own and not any_kept else "Some of this text"

@@ -2,7 +2,7 @@
 
 import threading
 from collections.abc import Callable
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 from weakref import ref
 
 from minsum.arrays import Array
@@ -16,11 +16,13 @@ _kept = threading.local()
 def memo_for(model: TextModel, make: Callable[[], _Memo]) -> _Memo:
     """This thread's result of `make`, whose `forms` are cleared if the model is another than before."""
     memos: dict[object, tuple[Callable[[], object], Any]] = vars(_kept).setdefault("memos", {})
-    owner, memo = memos.get(make) or (ref(model), make())
+    if make not in memos:
+        memos[make] = ref(model), make()
+    owner, memo = memos[make]
     if owner() is not model:
         memo.forms.fill(0)
     memos[make] = ref(model), memo
-    return memo  # type: ignore[no-any-return]
+    return cast(_Memo, memo)
 
 
 def forget_tokens() -> None:

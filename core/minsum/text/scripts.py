@@ -5,7 +5,6 @@ style of apostrophe survive.
 """
 
 import re
-from functools import lru_cache
 
 import numpy as np
 
@@ -62,7 +61,6 @@ def changes_in(script: int) -> list[tuple[int, int, int]]:
     return changes
 
 
-@lru_cache(4096)  # While someone types, all but one are as they were.
 def mended(script: int, typed: str, characters: str, language: str, opens_sentence: bool) -> str:
     letters, shouted = list(typed), len(typed) > 1 and typed.isupper()
     for kind, place, symbol in changes_in(script):  # The last first, so that places hold.

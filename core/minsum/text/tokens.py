@@ -54,7 +54,7 @@ TOKEN = np.dtype(
 _IN_OPENER, _IN_LONE_LETTER, _IN_NAME, _IN_CAPITALS, _IN_ACRONYM = 0.5, 0.5, 0.75, 4.5, 6.0
 _IN_LOANWORD = 8.0
 _MOST_STRAY_MARKS = 3
-_BAR = ord("|")
+BAR = ord("|")
 _INSIDE, _AT_EDGE = 1, 2
 _STRAY = np.zeros(128, np.uint8)  # Where in a token each mark may stand.
 _STRAY[list(b"'\"`;:.)]/!<>$=~&")] = _INSIDE
@@ -77,7 +77,7 @@ def _stray(codes: Array, points: Array, at: int) -> int:
 def _begins_token(codes: Array, points: Array, at: int) -> bool:
     if _is_alphanumeric(codes[at]) or at + 1 == len(codes):
         return _is_alphanumeric(codes[at])
-    if points[at] == _BAR and codes[at + 1] <= BREAK:  # Alone, it may be a misread I.
+    if points[at] == BAR and codes[at + 1] <= BREAK:  # Alone, it may be a misread I.
         return bool(at == 0 or codes[at - 1] <= BREAK)
     return _stray(codes, points, at) == _AT_EDGE and symbol_of(codes[at + 1]) >= FIRST_LETTER
 

@@ -5,7 +5,7 @@ from rapidfuzz import process
 from rapidfuzz.distance import OSA
 
 from minsum.arrays import Array
-from minsum.text.guarding import FREE
+from minsum.text.guarding import FREE, TECHNICAL
 from minsum.text.lexicon import NO_WORD
 from minsum.text.states import OWN_WORD, STATE
 
@@ -14,6 +14,7 @@ _MOST_TOKENS = 200_000  # Older counts fade, so that a stream can change its sub
 _REUSE = 0.4  # The share of words that a writer takes from those used before.
 _SHORT_TEXT = 1500  # Tokens. In less, a repeat says less.
 _SHORTEST_OWN, _FEWEST_USES, _MOST_OWN = 6, 2, 300
+_SHORTEST_FOR_TWO = 8
 _DEAR, _SLIP, _WELL_EXPLAINED = 17.0, 8.0, 4.0  # Nats.
 
 
@@ -45,16 +46,20 @@ class Vocabulary:
         return savings
 
 
-def own_word_states(text: str, tokens: Array) -> Array:
-    """Readings of rare tokens as one slip in a word that only this text has, and has often."""
+def own_word_states(text: str, tokens: Array, scanned: bool) -> Array:
+    """Readings of rare tokens as one slip in a word that only this text has, and has often. In a scan, as two."""
     explained = tokens["best"] + _WELL_EXPLAINED < tokens["cost"]  # As slips themselves.
     novel = np.flatnonzero(
-        tokens["novel"] & (tokens["guard"] == FREE) & (tokens["end"] - tokens["start"] >= _SHORTEST_OWN - 1)
+        tokens["novel"]
+        & (tokens["guard"] <= (TECHNICAL if scanned else FREE))
+        & (tokens["end"] - tokens["start"] >= _SHORTEST_OWN - 1)
     )
     _, firsts, kinds, uses = np.unique(tokens["key"][novel], True, True, True)
     firsts = novel[firsts]
     lengths = tokens["end"][firsts] - tokens["start"][firsts]
-    own = np.flatnonzero((uses >= _FEWEST_USES) & (lengths >= _SHORTEST_OWN) & ~explained[firsts])
+    own = np.flatnonzero(
+        (uses >= _FEWEST_USES) & (lengths >= _SHORTEST_OWN) & ~explained[firsts] & ~tokens["odd"][firsts]
+    )
     own = own[np.argsort(-uses[own], kind="stable")[:_MOST_OWN]]
     rare = novel[
         (uses[kinds] == 1)
@@ -72,7 +77,8 @@ def own_word_states(text: str, tokens: Array) -> Array:
         ]
 
     typed, meant = spellings(rare), spellings(firsts[own])
-    near = np.argwhere(process.cdist(typed, meant, scorer=OSA.distance, score_cutoff=1, dtype=np.uint8) == 1)
+    distances = process.cdist(typed, meant, scorer=OSA.distance, score_cutoff=1 + scanned, dtype=np.uint8)
+    near = np.argwhere((distances == 1) | (scanned & (distances == 2) & (lengths[own] >= _SHORTEST_FOR_TWO)))
     inside = [(i, j) for i, j in near.tolist() if _differ_inside(typed[i], meant[j])]
     slips, words = np.array(inside, np.int64).reshape(-1, 2).T
     # An error can come twice, so a word that is seen only twice must also be the better spelt.
@@ -81,9 +87,9 @@ def own_word_states(text: str, tokens: Array) -> Array:
     states = np.zeros(len(slips), STATE)
     states["token"], states["script"] = rare[slips], firsts[own[words]]
     states["first"] = states["last"] = tokens["word"][firsts[own[words]]]
-    states["cause"], states["changes"] = OWN_WORD, 1
+    states["cause"], states["changes"] = OWN_WORD, distances[slips, words]
     shares = _REUSE * uses[own[words]] / (len(tokens) + _SHORT_TEXT)
-    states["cost"] = _SLIP + tokens["surcharge"][rare[slips]] - np.log(shares)
+    states["cost"] = _SLIP * distances[slips, words] + tokens["surcharge"][rare[slips]] - np.log(shares)
     return states
 
 

@@ -14,17 +14,18 @@ from minsum.text.alphabet import APOSTROPHE, code_points
 from minsum.text.block import Block
 from minsum.text.candidates import typing_states
 from minsum.text.confusions import Confusions, Pair
+from minsum.text.deciding import findings_of
 from minsum.text.foreign import other_languages
 from minsum.text.guarding import FIXED, FREE
 from minsum.text.lattice import Lattice
 from minsum.text.learning import learn
 from minsum.text.lexicon import LEAST_UNKNOWN_SHARE, NO_WORD
 from minsum.text.model import TextModel
+from minsum.text.respelling import respeller_for
 from minsum.text.result import Findings
 from minsum.text.tokens import TOKEN, find_tokens
 from minsum.text.vocabulary import own_word_states
 from minsum.text.weighing import Weigher
-from minsum.text.writing import Writer
 
 _CAUTION, _MOST_CAUTION = 4.0, 4.5
 _OTHER_APOSTROPHES = code_points("´‘`ʼ′")  # noqa: RUF001
@@ -81,14 +82,15 @@ class WordDecoder:
         candidates = [
             read.states,
             confusions.states(model.lexicon, read.codes, read.points, tokens),
-            own_word_states(text, tokens),
+            own_word_states(text, tokens, confusions.scanned),
         ]
         lattice = Lattice(model.lexicon, tokens, candidates)
         energies = lattice.marginals(0.0)
         hint = self._fix_other_languages(text, tokens, lattice, lattice.chances(energies))
         chances, uses = self._weigher.weigh(tokens, lattice, energies)
         unknown = (tokens["word"] == NO_WORD) & (tokens["guard"] == FREE) & ~tokens["capital"] & (uses < 1.5)
-        findings = Writer(model, text, tokens, confusions).findings(lattice, chances, unknown)
+        respeller = respeller_for(model, confusions, "’" if text.count("’") > text.count("'") else "'")
+        findings = findings_of(text, tokens, lattice, chances, unknown, respeller)
         findings.hint = hint
         return findings
 

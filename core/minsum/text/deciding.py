@@ -1,0 +1,78 @@
+"""Decides which readings are applied, which are only suggested, and how sure each is."""
+
+import numpy as np
+
+from minsum.arrays import Array
+from minsum.text.lattice import Lattice
+from minsum.text.respelling import Recipe, Respeller
+from minsum.text.result import Edit, Findings
+from minsum.text.states import JOINED, OWN_WORD
+
+# A token is changed if it is unlikely to be right. The change may then still be the wrong one, but it does no harm.
+_MOST_CHANCE_RIGHT, _LEAST_CONFIDENCE = 0.3, 0.24
+_LEAST_DOUBT = 0.25  # That the token is wrong, for a suggestion.
+_LEAST_ALTERNATIVE = 0.02
+
+
+def findings_of(
+    text: str, tokens: Array, lattice: Lattice, chances: Array, unknown: Array, respeller: Respeller
+) -> Findings:
+    """`unknown` marks the tokens to report as such, if they have no likely reading."""
+    states, right = lattice.states, chances[lattice.typed]
+    doubted = right < 1 - _LEAST_DOUBT
+    offered = doubted[lattice.variables] & (chances > _LEAST_ALTERNATIVE) & (states["first"] != JOINED)
+    offered[lattice.typed] = False
+    chosen = np.flatnonzero(offered)
+    chosen = chosen[np.lexsort((-chances[chosen], lattice.variables[chosen]))]  # Each token's likeliest first.
+    recipes = _recipes(text, tokens, states[chosen])
+
+    bounds = np.flatnonzero(np.diff(lattice.variables[chosen], prepend=-1, append=-1))
+    best = chosen[bounds[:-1]]
+    own_tokens = tokens[states["token"][best]]
+    confidences = _calibrated(chances[best], states["cost"][best], own_tokens)
+    sure = (right[lattice.variables[best]] < _MOST_CHANCE_RIGHT) & (confidences > _LEAST_CONFIDENCE)
+    columns = bounds[:-1], bounds[1:], own_tokens["start"], own_tokens["opens_sentence"], confidences, sure
+
+    findings = Findings()
+    done = 0
+    for first, last, start, opens_sentence, confidence, applied in zip(
+        *(each.tolist() for each in columns), strict=True
+    ):
+        own = recipes[first:last]
+        longest = max([length for length, _, _ in own])
+        reading, alternatives = respeller.readings(text[start : start + longest + 1], opens_sentence, *own)
+        original = text[start : start + reading.length]
+        if start < done or reading.text == original:
+            continue
+        done = start + reading.length
+        edit = Edit(start, done, original, reading.text, confidence, alternatives)
+        (findings.edits if applied else findings.suggestions).append(edit)
+        if applied and reading.undone:
+            findings.confusions.update(reading.undone)
+
+    unexplained = unknown.copy()
+    unexplained[lattice.tokens[doubted]] = False
+    for start, end in tokens[["start", "end"]][unexplained].tolist():
+        findings.unknown.append(Edit(start, end, text[start:end], text[start:end], 0.0))
+    return findings
+
+
+def _recipes(text: str, tokens: Array, states: Array) -> list[Recipe]:
+    lengths = tokens["end"][states["token"] + (states["last"] == JOINED)] - tokens["start"][states["token"]]
+    scripts = states["script"].tolist()
+    for at in np.flatnonzero(states["cause"] == OWN_WORD).tolist():
+        scripts[at] = text[tokens["start"][scripts[at]] : tokens["end"][scripts[at]]]
+    return list(zip(lengths.tolist(), states["cause"].tolist(), scripts, strict=True))
+
+
+def _calibrated(chances: Array, costs: Array, tokens: Array) -> Array:
+    """The chance that a reading is right, from its share among those that were found.
+
+    What was meant may not be among them, the more so where even the best is dear for a word of that length.
+    The coefficients are those of a logistic regression over scans, typos and generated noise.
+    """
+    log_odds = np.minimum(np.log(chances / np.maximum(1 - chances, 1e-9)), 7)
+    letters = np.minimum(tokens["end"] - tokens["start"], 11)
+    scores = 1.8 + 0.49 * log_odds - 0.16 * (costs - tokens["surcharge"]) + 0.18 * letters
+    calibrated: Array = 1 / (1 + np.exp(-scores))
+    return calibrated
