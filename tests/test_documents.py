@@ -27,6 +27,9 @@ from prose import PROSE, misread
         ("en", "<script>\nlet wrod\nteh\n</script>"),
         ("en", "| one | was |\n| --- | --- |\n| two | have |"),
         ("en", "The labor\u2010\r\n  atory and a well-\nknown re\u00adsult of the govern¬\n\fment."),
+        ("en", 'The na\\"ive approach of G\\"odel, in \\ref{teh} and un<b>believ</b>able.'),
+        ("en", "Choose one: will | can | have"),
+        ("en", "The state of-\nthe-art is a self-\nevident end."),
         ("de", "Der Kettenspannradhalter wurde getauscht."),
     ],
 )
@@ -46,6 +49,14 @@ def test_right_words_stay(language, text):
         ("en", "l'm sure the govemment knows.", "I'm sure the government knows."),
         ("en", "Many peopLw came.", "Many people came."),
         ("en", "An impor-\ntnat experi¬\r\nmnet ran.", "An impor-\ntant experi¬\r\nment ran."),
+        ("en", 'He said: "It is wonderfull."', 'He said: "It is wonderful."'),
+        ("en", "<p>Thier house is <b>beutiful</b></p>", "<p>Their house is <b>beautiful</b></p>"),
+        (
+            "en",
+            "\\section{Introducton} A _seperate_ [adress](teh).",
+            "\\section{Introduction} A _separate_ [address](teh).",
+        ),
+        ("en", "Text.\n\n~~~~~~~~~~\n\nI recieve it.", "Text.\n\n~~~~~~~~~~\n\nI receive it."),
         ("fr", "Il faut sasseoir dans lautobus.", "Il faut s'asseoir dans l'autobus."),
         ("de", "Wir wohnen in dieser Strae.", "Wir wohnen in dieser Straße."),
         ("de", "Auf dem Preischild steht es.", "Auf dem Preisschild steht es."),
@@ -62,6 +73,11 @@ def test_clean_text_needs_stronger_evidence_than_noisy_text():
     noisy = minsum.corrupt(PROSE, minsum.TextModel.of("en"), 0.06)
     assert minsum.denoise(PROSE + doubtful).edits == ()
     assert minsum.denoise(noisy.rstrip() + doubtful).text.endswith("find the answer.")
+
+
+def test_rare_words_together_are_not_taken_for_noise():
+    text = "There was dysphasia but no dysphagia. The peroneal nerve was spared, and the malar rash resolved."
+    assert minsum.denoise(text).edits == ()
 
 
 def test_a_noisy_passage_in_clean_text_is_mended():

@@ -162,3 +162,17 @@ def test_cancel_stops_a_solve_and_a_race(ring_model):
         next(running)
     with pytest.raises(minsum.Cancelled):
         minsum.solve(ring_model, cancel=cancel)
+
+
+@pytest.mark.parametrize("method", ["auto", "dense"])
+@pytest.mark.parametrize("reach", [1, 2])
+def test_rounding_does_not_build_up_along_a_float32_chain(method, reach):
+    rng, count, energies = np.random.default_rng(0), 6000, []
+    unary, pairs = 100 + rng.random((count, 3), np.float32), rng.random((reach, count, 3, 3), np.float32)
+    for dtype in (np.float32, np.float64):
+        model = minsum.Model([3] * count)
+        model.add_unary(range(count), unary.astype(dtype))
+        for step in range(1, reach + 1):
+            model.add_pairwise(range(count - step), range(step, count), pairs[step - 1, step:].astype(dtype))
+        energies.append(minsum.solve(model, method).energy)
+    assert energies[0] == pytest.approx(energies[1], abs=0.01)

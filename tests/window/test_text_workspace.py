@@ -1,6 +1,6 @@
 import pytest
 from PySide6.QtCore import QCoreApplication, Qt
-from PySide6.QtGui import QGuiApplication, QInputMethodEvent, QTextCharFormat
+from PySide6.QtGui import QContextMenuEvent, QGuiApplication, QInputMethodEvent, QTextCharFormat
 
 from minsum_app.workspaces.text import document
 from minsum_assets import passages
@@ -154,3 +154,15 @@ def test_the_korean_sample_says_what_it_shows(writer):
     writer.workspace.open_passage(next(each for each in passages() if each.language == "ko"))
     writer.output()
     assert "mends almost nothing" in writer.workspace.hint.text()
+
+
+def test_a_right_click_in_the_source_offers_readings_and_chooses_none(writer, qtbot):
+    writer.paste("We recieved it")
+    pane, menu = writer.workspace.source, writer.workspace.choices_menu
+    cursor = pane.textCursor()
+    cursor.setPosition(6)
+    place = pane.cursorRect(cursor).center()
+    where = pane.viewport().mapToGlobal(place)
+    QCoreApplication.sendEvent(pane.viewport(), QContextMenuEvent(QContextMenuEvent.Reason.Mouse, place, where))
+    assert menu.isVisible() and not menu.geometry().contains(where) and not writer.workspace.state.rulings
+    menu.close()

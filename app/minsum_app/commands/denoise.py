@@ -101,7 +101,8 @@ class _Lines:
 
 def _list_findings(file: Path, denoise: _Denoiser) -> int:
     name = "<stdin>" if file == STANDARD_INPUT else str(file)
-    lines, count = _Lines(), 0
+    lines = _Lines()
+    count = done = 0
     for part in _reported(denoise(lines.noting(read_lines(file))), name, applied=False):
         findings = [(each, "{0} -> {1} ({2:.0%})") for each in part.edits]
         findings += [(each, "{0} -> {1}? ({2:.0%})") for each in part.suggestions]
@@ -111,6 +112,8 @@ def _list_findings(file: Path, denoise: _Denoiser) -> int:
             original, replacement = (" ".join(each.split()) for each in (edit.original, edit.replacement))
             print(f"{name}:{line}:{column}: {wording.format(original, replacement, edit.confidence)}")
         count += len(findings)
+        done += len(part.text) + sum(len(each.original) - len(each.replacement) for each in part.edits)
+        lines.position(done)  # Forgets the lines before.
     return count
 
 

@@ -100,7 +100,7 @@ def race_answers(
     """Each gives its whole answer, unless that takes more than its share of the budget. The `live` one always does."""
     lines: list[Line] = []
     share = budget / len(answerers)
-    scope = f"Whole answers. All but the live one get up to {duration(share)}."
+    scope = f"Each from scratch. Others are stopped after {duration(share)}."
     for name, answer in answerers.items():
         lines.append(_answer_line(name, answer, threading.TIMEOUT_MAX if name == live else share, cancel))
         yield Report(problem, scope, columns, tuple(lines), len(lines) == len(answerers))

@@ -68,8 +68,13 @@ def read_uai(path: str | os.PathLike[str], evidence: str | os.PathLike[str] | bo
         model = _model(_Numbers("".join(rest)), logarithms=plain.suffix.lower() == ".lg")
     observed = evidence_beside(file) if evidence is True else evidence
     if observed:
-        with _parsing(Path(observed), "evidence") as text:
-            _observe(model, _Numbers(text))
+        try:
+            with _parsing(Path(observed), "evidence") as text:
+                _observe(model, _Numbers(text))
+        except InputError as error:
+            if evidence is not True:
+                raise
+            raise InputError(f"{error} To pass over it, use --no-evidence, or evidence=False in Python.") from error
     return model
 
 

@@ -51,7 +51,7 @@ def _add_habits(lexicon: Lexicon, token: Token, number: int, states: Array, coun
     first = lexicon.usage[token.word].habit
     for at in range(first, min(first + _MOST_HABITS, len(lexicon.habits)) if first >= 0 else first):
         habit = lexicon.habits[at]
-        if habit.typed == token.word:
+        if habit.typed == token.word and not (token.seam and habit.first != habit.last):
             cost = habit.cost + token.surcharge + habit.in_name * token.capital
             count = add_state(states, count, number, HABIT, 1, at, habit.first, habit.last, cost)
     return count
@@ -62,7 +62,13 @@ def _add_join(lexicon: Lexicon, codes: Array, tokens: Array, number: int, states
     """With the token before."""
     previous, token = tokens[number - 1], tokens[number]
     spaced = previous.end + 1 == token.start and codes[previous.end] == SPACE
-    if not spaced or previous.guard != FREE or token.end - previous.start >= LONGEST_WORD:
+    if (
+        not spaced
+        or previous.seam
+        or token.seam
+        or previous.guard != FREE
+        or token.end - previous.start >= LONGEST_WORD
+    ):
         return count
     if previous.cost + token.cost < _CHEAPEST_JOIN:
         return count

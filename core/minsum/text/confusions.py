@@ -22,8 +22,8 @@ Pair = tuple[str, str]  # As it was read, and as it was meant.
 # By cost, each as read:meant. The costs are about the rates in Tesseract's output where 7% of the words are wrong.
 _USUAL = {
     2.0: "|:i",
-    3.0: "l:i i:l 1:i m:rn",
-    4.0: ";:' rn:m 1:l I:l 0:o J:l",
+    3.0: "i:l 1:i m:rn",
+    4.0: ";:' l:i rn:m 1:l I:l 0:o J:l",
     5.0: "t:l T:i T:i' f:i f:i' {:i [:i n:ri n:rt n:tt li:h ii:u cl:d vv:w U:ll ti:ll si:al H:li im:un hi:lu",
     5.5: "e:o e:a s:a c:e e:c u:n n:u a:u j:l f:l !:l !:i ]:l |:l T:l t:s t:f f:t 5:s $:s é:e in:m ni:m ri:n a:st B:e",
     6.0: "b:h h:b m:ra m:rr m:ro m:in m:nt ni:ra t:c n:r f:r x:s t:r w:v v:y y:v o:c @:a",
@@ -38,6 +38,7 @@ _INNER_CAPITAL = 1.5
 _OFTEN_FOLLOWS, _MANY_BARS = -0.5, 0.4
 _MEANT_MARKS = tuple(b")]=<>&/")  # These are too often meant, as in (re)bind, to stand for just any letter.
 _DOUBTFUL, _RARE = 9.5, 13.0  # A token is searched only if it costs more than this: in noisy text, and in other text.
+_GARBLED, _GARBLED_IN_A_SCAN, _LONE_IN_CLEAN_TEXT = 4.0, 0.002, 6.0
 _UNLISTED_IF_NOISY = 0.01
 _MARGIN = 3.0
 _USUAL_IN_CLEAN_TEXT = 3.0  # About how much more a confusion that was not learnt will cost, once the noise is known.
@@ -77,6 +78,9 @@ class Confusions:
         unlisted = np.count_nonzero((tokens["word"] == NO_WORD) & ~tokens["capital"] & (tokens["cost"] > _RARE))
         doubtful = _DOUBTFUL if self.scanned or unlisted > _UNLISTED_IF_NOISY * len(tokens) else _RARE
         lone = tokens["odd"] & (tokens["end"] - tokens["start"] == 1)
+        garbled = np.count_nonzero((tokens["best"] + _GARBLED < tokens["cost"]) & ~tokens["capital"])
+        if not self.scanned and garbled < max(2, _GARBLED_IN_A_SCAN * len(tokens)):
+            tokens["surcharge"][lone] += _LONE_IN_CLEAN_TEXT
         searched = np.where(lone, _lone_marks(lexicon, points, tokens, self._letter_i), tokens["cost"] > doubtful)
         return _find_states(
             lexicon, self._rules, codes, points, tokens, np.flatnonzero(searched & (tokens["guard"] != FIXED))

@@ -7,11 +7,11 @@ BLOCK = 1 << 17
 _LONGEST_PASSAGE = 400
 _LINE = re.compile(r"[^\r\n]+")
 _SENTENCE = re.compile(rf".{{1,{_LONGEST_PASSAGE}}}?(?:[.!?] |[。！？]|$)|.{{1,{_LONGEST_PASSAGE}}}")  # noqa: RUF001
-_BOUNDARIES = re.compile(r"\n|\r(?!\n)"), re.compile(r"\s"), re.compile(r"\W")
+_BOUNDARIES = tuple(map(re.compile, (r"\n\r?\n", r"\n(?<![-¬\u00ad]\n)|\r(?!\n)", r"\s", r"\W")))
 
 
 def blocks(pieces: Iterable[str]) -> Iterator[str]:
-    """Each ends at the first line end after BLOCK characters or, failing one in as many again, between words."""
+    """Each ends at the first empty line after BLOCK characters or, failing one in as many again, at a line or word."""
     waiting: list[str] = []
     size = 0
     for piece in pieces:

@@ -9,7 +9,8 @@ from minsum.text.result import Edit, Findings
 from minsum.text.states import JOINED, OWN_WORD
 
 # A token is changed if it is unlikely to be right. The change may then still be the wrong one, but it does no harm.
-_MOST_CHANCE_RIGHT, _LEAST_CONFIDENCE = 0.3, 0.24
+_MOST_CHANCE_RIGHT, _LEAST_CONFIDENCE = 0.3, 0.2
+_CAUTION = 1.0  # The likelier the token is to be right, the surer the change must be.
 _LEAST_DOUBT = 0.25  # That the token is wrong, for a suggestion.
 _LEAST_ALTERNATIVE = 0.02
 
@@ -30,7 +31,8 @@ def findings_of(
     best = chosen[bounds[:-1]]
     own_tokens = tokens[states["token"][best]]
     confidences = _calibrated(chances[best], states["cost"][best], own_tokens)
-    sure = (right[lattice.variables[best]] < _MOST_CHANCE_RIGHT) & (confidences > _LEAST_CONFIDENCE)
+    chances_right = right[lattice.variables[best]]
+    sure = (chances_right < _MOST_CHANCE_RIGHT) & (confidences > _LEAST_CONFIDENCE + _CAUTION * chances_right)
     columns = bounds[:-1], bounds[1:], own_tokens["start"], own_tokens["opens_sentence"], confidences, sure
 
     findings = Findings()

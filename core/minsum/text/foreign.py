@@ -74,5 +74,7 @@ def other_languages(
         any_kept |= not name
     if max(others.values(), default=0) < min(_WORTH_A_HINT, max(1, len(text) // _CHARACTERS_A_HINT)):
         return spans, ""
-    part = "This text" if usual != own and not any_kept else "Some of this text"
-    return spans, f"{part} looks like {others.most_common(1)[0][0]}, so it was left alone."
+    name = others.most_common(1)[0][0]
+    if usual != own and not any_kept:
+        return spans, f"This text looks like {name}, so it was left alone. Choose that language to mend it."
+    return spans, f"Some of this text looks like {name}, so it was left alone."

@@ -12,12 +12,13 @@ from minsum.arrays import Array
 from minsum.text.alphabet import code_points
 
 # How far a character is guarded. What merely looks technical may be a scanner's doing, so confusions may change it.
-FREE, TECHNICAL, FIXED = range(3)
+# Markup is read as a space.
+FREE, TECHNICAL, FIXED, MARKUP = range(4)
 
 # Each pattern starts with a fixed character or a set of them, which lets the search skip quickly over plain text.
 _TECHNICAL = re.compile(
     r"""[\\/<>{}|~^$&%+=.:]
-    (?: (?<=[^.:]) | (?<=[a-zA-Z0-9)\]].) [a-zA-Z0-9)'"] )  # example.org, std:cout""",
+    (?: (?<=[^.:]) | (?<=[a-zA-Z0-9)\]].) [a-zA-Z0-9] )  # example.org, std:cout""",
     re.VERBOSE,
 )
 _NOT_WORDS = re.compile(
@@ -25,6 +26,7 @@ _NOT_WORDS = re.compile(
     (?: (?<=[_@\#])
       | (?<=[a-zA-Z0-9)\]][(\[]) [a-zA-Z0-9)'"]  # print(x), [link](target)
       | (?<=[.:\\-]) (?<![^\s(].) -?[a-zA-Z]      # .gitignore, :smile:, --force, \\alpha
+      | (?<=\\) ["'`^~] \{?[a-zA-Z]                # na\"ive
       | (?<=\w\*) \**\w                          # **H**ypertext
     )""",
     re.VERBOSE,
@@ -35,7 +37,7 @@ _SPANS = tuple(
         (
             r"://\S+",
             r"`(?<!``)(?<!\w`)(`?)(?!`)(?:[^\n]|\n(?! ?\n)){1,300}?`\1(?!`)",
-            r"</?[a-zA-Z][^<>\n]*>",
+            r"</?[a-zA-Z][^<>\n]{0,500}>",
             r"\$(?<![\w$].)(?=[^\s$])[^$\n]{0,300}[^\s$]\$(?!\w)",  # A formula, and not two prices.
             r"\$\$[^$]{1,2000}\$\$|\\\((?s:.{1,2000}?)\\\)|\\\[(?s:.{1,2000}?)\\\]",
         ),
@@ -47,7 +49,20 @@ _ENCLOSED = (
         r"(?s)\\begin\{((?:equation|align|gather|math|verbatim|lstlisting)\*?)\}(?:(?!\\begin\{\1).){0,100000}?\\end\{\1\}"
     ),
 )
-_FRONT_MATTER = re.compile(r"\A\ufeff?(---|\+\+\+) *\n(?=[\w-]+ ?[:=])(?s:.*?)\n(?:\1|\.\.\.) *(?:\n|\Z)")
+# Each group is markup round prose. Where a letter touches it on both sides, it is inside a word, and does not count.
+_MARKUP = tuple(
+    map(
+        re.compile,
+        (
+            r"(</?[a-zA-Z][^<>\n]{0,500}>)",
+            r"(\\(?:emph|text(?:bf|it|sc)|(?:sub)*section|chapter|paragraph|caption|footnote|title)\*?\{)[^{}]{1,2000}(\})",
+            r"(\]\([^\s()]{1,500}\))",
+            r"(_)(?<![^\s(].)[^\W_][^_\n]{0,200}(_)(?!\w)",
+            r"(~~)[^~\n]{1,200}(~~)",
+        ),
+    )
+)
+_FRONT_MATTER = re.compile(r"\A\ufeff?(---|\+\+\+) *\n(?=#|[\w-]+ ?[:=])(?s:.*?)\n(?:\1|\.\.\.) *(?:\n|\Z)")
 _CODE_LINES = re.compile(
     r"""\n
     (?: \ ?\n(?:\ {4,}+|\t++)(?![-*+]\ )[a-z$./][^\n]*+ (?:\n(?:\ {4}|\t)[^\n]*+)*+  # Indented, and no sentence.
@@ -65,7 +80,9 @@ _CODE_LINES = re.compile(
     re.VERBOSE | re.MULTILINE,
 )
 _FENCE = re.compile(r"\n[ \t>\ufeff]*+(?:[-*+] |\d+[.)] )?(`{3,}+|~{3,}+)([^`\n]*+)(?![^\n])")
+_LONGEST_BARE_FENCE = 5
 _FIRST_UNSPACED = 0x2E80  # From here on, scripts need no space to end an address.
+_BLOCK_TAG = re.compile(r"(?i)</?(?:p|li|td|th|br|div|h\d)\b")
 _TABLE_RULE = re.compile(r"\|(?: ?:?--|(?<=--.)|(?<=-- .))")
 _NO_BREAK_SPACES = 0xA0, 0x202F
 _BRACES = ord("{"), ord("}")
@@ -80,13 +97,17 @@ class Guard:
         self._begun = False
 
     def __call__(self, text: str) -> Array:
-        """FREE, TECHNICAL or FIXED for each character."""
+        """How far each character is guarded."""
         guards, text = np.zeros(len(text), np.uint8), text.replace("\r\n", " \n").replace("\r", "\n")
+        markup = _markup_in(text)
         points = code_points(text)
+        if markup.any():
+            points = np.where(markup, np.uint32(ord(" ")), points)
+        bare = points.tobytes().decode("utf-32-le", "surrogatepass")
         spaces = (points <= ord(" ")) | (points >= _FIRST_UNSPACED) | np.isin(points, _NO_BREAK_SPACES)
         gaps = np.concatenate([[-1], np.flatnonzero(spaces), [len(text)]])
         for level, pattern in ((TECHNICAL, _TECHNICAL), (FIXED, _NOT_WORDS)):
-            for start, end in _between_gaps(gaps, [found.start() for found in pattern.finditer(text)]):
+            for start, end in _between_gaps(gaps, [found.start() for found in pattern.finditer(bare)]):
                 guards[start:end] = level
         patterns: list[Any] = [*_SPANS, *_ENCLOSED]
         if not self._begun:
@@ -102,6 +123,7 @@ class Guard:
             guards[points == ord("|")] = FIXED
         for start, end in self._lines("\n\n" + text):
             guards[max(start - 2, 0) : max(end - 2, 0)] = FIXED
+        guards[markup] = MARKUP
         self._begun = True
         return guards
 
@@ -113,13 +135,31 @@ class Guard:
             underlines_title = (
                 fence[0] == "~" and not words and "\n" not in text[start - 2 : start] and text[start - 1] != ":"
             )
+            divider = not words and len(fence) > _LONGEST_BARE_FENCE
             if self._fence and fence.startswith(self._fence) and not words:
                 self._fence = ""
                 yield opened, found.end()
-            elif not self._fence and not underlines_title:
+            elif not self._fence and not underlines_title and not divider:
                 self._fence, opened = fence, start
         if self._fence:
             yield opened, len(text)
+
+
+def _markup_in(text: str) -> Array:
+    markup = np.zeros(len(text), np.bool_)
+    for pattern in _MARKUP:
+        for found in pattern.finditer(text):
+            for group in range(1, pattern.groups + 1):
+                markup[slice(*found.span(group))] = True
+    edges = np.flatnonzero(np.diff(markup, prepend=False, append=False))
+    for start, end in edges.reshape(-1, 2).tolist():
+        if (
+            text[start - 1 : start].isalnum()
+            and text[end : end + 1].isalnum()
+            and not _BLOCK_TAG.search(text, start, end)
+        ):
+            markup[start:end] = False
+    return markup
 
 
 def _between_gaps(gaps: Array, places: list[int]) -> Iterator[tuple[int, int]]:

@@ -27,6 +27,10 @@ _KIND_DEPENDENCE = np.array([1.15, 1, 1, 1, 1.8, 1.3])  # Hardly anyone types a 
 _PASSAGE = 100  # Tokens on each side.
 _MEMORY = 2000  # Tokens of earlier blocks that still count.
 _SHORT = 3  # Letters. Slips in words this short do repeat.
+# A slip is weak evidence of noise if it beats the token as typed by under the first of these, in nats. It is strong
+# evidence if it does so by their sum.
+_NOT_GARBLED, _GARBLED = 3.0, 5.0
+_WEAK_EVIDENCE, _STRONG_EVIDENCE = 0.5, 1.2
 _ROUNDS = 2
 
 
@@ -58,7 +62,13 @@ class Noise:
         self._slips = ((causes == SLIP) | (causes == OWN_WORD)) * changes + _HABIT_DEPENDENCE * (causes == HABIT)
         # One odd word that comes a hundred times is not a hundred errors.
         unusual = tokens["novel"] & (tokens["end"] - tokens["start"] > _SHORT)
-        self._weights = np.where(unusual, 1 / np.sqrt(repeats), 1)[lattice.states["token"]]
+        weights = np.where(unusual, 1 / np.sqrt(repeats), 1)
+        # Rare words that are one slip from common ones come together in jargon. Only garble shows noise.
+        garbled = np.clip((tokens["cost"] - tokens["best"] - _NOT_GARBLED) / _GARBLED, 0, 1)
+        numbers = lattice.states["token"]
+        self._weights = weights[numbers]
+        evidence = _WEAK_EVIDENCE + (_STRONG_EVIDENCE - _WEAK_EVIDENCE) * garbled[numbers]
+        self._evidence = np.where(causes == SLIP, evidence, self._slips > 0)
         self._kinds = slips_by_kind(lattice.states["script"] * (causes == SLIP))
         self._slips += (_KIND_DEPENDENCE - 1) @ self._kinds
         known = ~tokens["novel"][lattice.states["token"]]
@@ -72,7 +82,7 @@ class Noise:
         earlier = self._earlier
         for _ in range(_ROUNDS):
             chances = self._lattice.chances(energies + surcharges) * self._weights
-            slipped, confused = chances * (self._slips > 0), chances * self._confused
+            slipped, confused = chances * self._evidence, chances * self._confused
             kinds = earlier.kinds + self._kinds @ chances
             surcharges = self._slips * self._rarity(slipped, _USUAL_SLIPS, earlier.slips)
             surcharges += self._lookalikes * self._rarity(confused, _USUAL_LOOKALIKES, earlier.lookalikes)

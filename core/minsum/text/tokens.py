@@ -70,14 +70,14 @@ def _is_alphanumeric(code: int) -> bool:
 def _stray(codes: Array, points: Array, at: int) -> int:
     if symbol_of(codes[at]) == APOSTROPHE:
         return _INSIDE
-    return int(_STRAY[points[at]]) if points[at] < len(_STRAY) else 0
+    return int(_STRAY[points[at]]) if points[at] < len(_STRAY) and codes[at] != SPACE else 0
 
 
 @inline
 def _begins_token(codes: Array, points: Array, at: int) -> bool:
     if _is_alphanumeric(codes[at]) or at + 1 == len(codes):
         return _is_alphanumeric(codes[at])
-    if points[at] == BAR and codes[at + 1] <= BREAK:  # Alone, it may be a misread I.
+    if points[at] == BAR and codes[at] != SPACE and codes[at + 1] <= BREAK:  # Alone, it may be a misread I.
         return bool(at == 0 or codes[at - 1] <= BREAK)
     return _stray(codes, points, at) == _AT_EDGE and symbol_of(codes[at + 1]) >= FIRST_LETTER
 

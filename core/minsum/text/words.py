@@ -10,13 +10,13 @@ from minsum.arrays import Array
 from minsum.cancel import Cancel
 from minsum.stages import stage
 from minsum.text import USUAL_NOISE
-from minsum.text.alphabet import APOSTROPHE, code_points
+from minsum.text.alphabet import APOSTROPHE, SPACE, code_points
 from minsum.text.block import Block
 from minsum.text.candidates import typing_states
 from minsum.text.confusions import Confusions, Pair
 from minsum.text.deciding import findings_of
 from minsum.text.foreign import other_languages
-from minsum.text.guarding import FIXED, FREE
+from minsum.text.guarding import FIXED, FREE, MARKUP
 from minsum.text.lattice import Lattice
 from minsum.text.learning import learn
 from minsum.text.lexicon import LEAST_UNKNOWN_SHARE, NO_WORD
@@ -64,6 +64,7 @@ class WordDecoder:
         for mark in _OTHER_APOSTROPHES:
             if chr(mark) in block.text:
                 codes[points == mark] = APOSTROPHE
+        codes[block.guards == MARKUP] = SPACE
         tokens, usual_symbols = np.empty(len(codes), TOKEN), int(self._model.lexicon.usual_symbols[0])
         count = find_tokens(codes, points, block.guards, block.seams, usual_symbols, self._surcharge, tokens)
         tokens = tokens[:count]
@@ -89,6 +90,7 @@ class WordDecoder:
         hint = self._fix_other_languages(text, tokens, lattice, lattice.chances(energies))
         chances, uses = self._weigher.weigh(tokens, lattice, energies)
         unknown = (tokens["word"] == NO_WORD) & (tokens["guard"] == FREE) & ~tokens["capital"] & (uses < 1.5)
+        unknown &= tokens["seam"] == 0  # It may be two words and their hyphen.
         respeller = respeller_for(model, confusions, "’" if text.count("’") > text.count("'") else "'")
         findings = findings_of(text, tokens, lattice, chances, unknown, respeller)
         findings.hint = hint

@@ -9,6 +9,8 @@ import numpy as np
 from minsum.arrays import Array
 
 _RISE = 5  # Of the threshold at each step.
+_JOIN = "The best run beside this pixel costs less than nothing, so extend it."
+_AFRESH = "No run beside this pixel lowers the cost, so start a new one here."
 
 
 class Mood(Enum):
@@ -103,8 +105,12 @@ def cardinality(others: Array, by_count: Array) -> Iterator[Step]:
     sheet.step("k", range(len(by_count)), "", "")
     yield sheet.step("k cheapest", running, "Take running sums.", "That is the best cost for every k, in one pass.")
     yield sheet.step("Potential", by_count, "The potential gives a cost for each count.", "Any costs will do.")
-    yield sheet.step("x off", if_off, "With x off, k are on.", "Add the potential at k, and take the least.", True)
-    yield sheet.step("x on", if_on, "With x on, k + 1 are.", "Add the potential at k + 1, and take the least.", True)
+    yield sheet.step(
+        "x off", if_off, "If x is off, only the k others are on.", "Add the potential at k, and take the least.", True
+    )
+    yield sheet.step(
+        "x on", if_on, "If x is on too, the count is k + 1.", "Add the potential at k + 1, and take the least.", True
+    )
     yield sheet.step(
         "Message",
         [if_on.min() - if_off.min()],
@@ -123,7 +129,7 @@ def convex(costs: Array) -> Iterator[Step]:
         before = 0.0
         for at in order:
             runs[at] = costs[at] + min(before, 0)
-            choice = "Join the run beside it, which pays." if before < 0 else "Start afresh: no run beside it pays."
+            choice = _JOIN if before < 0 else _AFRESH
             yield sheet.step(name, runs, choice, "One pass each way finds the best run at every pixel.")
             before = runs[at]
     if_on = ending + starting - 2 * costs

@@ -32,6 +32,7 @@ from minsum_app.workspaces.text.review import Standing
 from minsum_assets import Passage, passages
 
 _MODEL_SUFFIX = ".npz"
+_CLEAR_OF_POINTER = QPoint(4, 4)
 _CONFUSIONS_SHOWN = 6
 _BURST_SECONDS = 1.0  # Keys closer together than this are undone as one.
 _ANSWERS = Page(
@@ -66,6 +67,9 @@ class TextWorkspace(Workspace[Document, solving.Result]):
         self.counts, self.learnt = label(style="muted"), label(style="muted", wrap=True)
         self.learnt.setContentsMargins(14, 6, 14, 6)
         self.learnt.hide()
+        self.counts.setToolTip(
+            "Green: changed. Amber: changed, but less sure.\nWavy line: a suggestion. Dashed line: an unknown word."
+        )
         headings = [label(pane.accessibleName(), "heading") for pane in (self.source, self.output)]
         sides.addWidget(column(row(headings[0], None, margins=(14, 6)), self.source), 1)
         sides.addWidget(column(row(headings[1], None, self.counts, margins=(14, 6)), self.output, self.learnt), 1)
@@ -249,8 +253,9 @@ class TextWorkspace(Workspace[Document, solving.Result]):
         if len(mark.original.split()) == 1 < len(mark.original):
             words = (*document.options.own_words, mark.original)
             add(f"Add “{original}” to my words", self._with_option(own_words=words))
-        popup.popup(where)
-        popup.setActiveAction(popup.actions()[0])
+        popup.popup(where + _CLEAR_OF_POINTER)
+        if QGuiApplication.mouseButtons() == Qt.MouseButton.NoButton:  # Or letting go would choose it.
+            popup.setActiveAction(popup.actions()[0])
 
     def _with_option(self, **change: Any) -> Document:
         if "language" in change:

@@ -14,6 +14,8 @@ import numpy as np
 from minsum.arrays import Array
 from minsum.inference.model import Model, Steps
 
+_LOWER_EVERY = 7  # Tables. Lowering each would take a good part of the time of a fast product.
+
 
 @dataclass
 class Graph:
@@ -86,11 +88,17 @@ def elimination_order(graph: Graph) -> list[int] | None:
     return order
 
 
+def _lowered(message: Array) -> Array:
+    """Or messages would grow along the graph, until rounding swamped the differences between their entries."""
+    least = message.min()
+    return message - least if least < np.inf else message
+
+
 def eliminate(graph: Graph, labels: Array, order: list[int] | None = None) -> Steps:
     """Write the best states of a graph of tree-width 2 or less into `labels`, using the graph up."""
     order = elimination_order(graph) if order is None else order
     assert order is not None
-    for variable in order:
+    for step, variable in enumerate(order, 1):
         own = graph.unary[variable]
         # Of the two ways round, take the one in which the operands need no transposing.
         sides = sorted(graph.tables[variable].items(), key=lambda side: side[1].flags.c_contiguous)
@@ -98,14 +106,15 @@ def eliminate(graph: Graph, labels: Array, order: list[int] | None = None) -> St
             del graph.tables[other][variable]
         if len(sides) == 2:
             (first, to_first), (second, to_second) = sides
-            graph.add_table(first, second, (yield to_first.T + own, to_second))
+            message = yield to_first.T + own, to_second
+            graph.add_table(first, second, message if step % _LOWER_EVERY else _lowered(message))
         elif sides:
             ((other, table),) = sides
             if table.flags.c_contiguous:
                 message = yield own[None], table
             else:
                 message = yield table.T, own[:, None]
-            graph.unary[other] = graph.unary[other] + message.ravel()
+            graph.unary[other] = graph.unary[other] + _lowered(message).ravel()
     for variable in reversed(order):
         costs = graph.unary[variable].astype(np.float64)
         for other, table in graph.tables[variable].items():

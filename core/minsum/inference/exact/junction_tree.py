@@ -117,6 +117,6 @@ def min_marginals(model: Model, *, cancel: Cancel | None = None) -> list[Array]:
         marginals[starts[:-1][tree.buckets < 0]] = 0  # A variable with one state is in no bucket.
         arguments = flat, tree, new_inputs(flat, tree), values, starts, marginals
         run(spread_beliefs, *arguments, seconds=1e-8 * tree.sums, cancel=cancel, serial=True)
-        # Each part of a disconnected model lacks the others' least energies.
+        # They are right only up to a constant for each variable.
         marginals += np.repeat(least - np.minimum.reduceat(marginals, starts[:-1]), flat.domains)
     return np.split(marginals, starts[1:])[: len(model)]

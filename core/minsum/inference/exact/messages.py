@@ -13,7 +13,18 @@ from minsum.arrays import Array
 from minsum.inference.exact.buckets import Inputs, Tree, gather_inputs, step_on
 from minsum.inference.exact.flat import Flat
 from minsum.jit import index64, inline, kernel
-from minsum.msp.vectors import load, no_winners, panel_of, panel_width, relax, store_some
+from minsum.msp.vectors import (
+    least_lane,
+    load,
+    load_some,
+    minimum,
+    no_winners,
+    panel_of,
+    panel_width,
+    relax,
+    store_some,
+    subtract,
+)
 from minsum.tickets import stopped
 
 _ENOUGH_COLUMNS, _MOST_COLUMNS = 24, 512
@@ -127,6 +138,18 @@ def _send(
 
 
 @inline
+def _lower_to_zero(values: Array, start: int, end: int) -> None:
+    """Or messages would grow along the tree, until rounding swamped the differences between their entries."""
+    forbidden = panel_of(values, np.inf)
+    lowest = forbidden
+    for at in range(start, end, panel_width(values)):
+        lowest = minimum(load_some(values, at, end - at, forbidden), lowest)
+    least = least_lane(lowest)
+    for at in range(start, end if least < np.inf else start, panel_width(values)):
+        store_some(values, at, end - at, subtract(load_some(values, at, end - at, forbidden), least))
+
+
+@inline
 def _best_state(values: Array, tree: Tree, bucket: int, inputs: Inputs, count: int, labels: Array) -> int:
     """Given the labels of its separator. The label that it has already wins a tie."""
     separator = tree.scopes[tree.separator_starts[bucket] : tree.separator_starts[bucket + 1]]
@@ -169,6 +192,7 @@ def eliminate_all(ticket: Array, flat: Flat, tree: Tree, inputs: Inputs, values:
                 len(flat.tables) + tree.message_starts[bucket + 1],
             )
             _send(ticket, values, start, end, inputs, count, axes, counters, product)
+            _lower_to_zero(values, start, end)
     for bucket in range(len(tree.order) - 1, -1, -1):
         count, _ = gather_inputs(flat, tree, bucket, labels, inputs)
         labels[tree.order[bucket]] = _best_state(values, tree, bucket, inputs, count, labels)
@@ -179,8 +203,8 @@ def eliminate_all(ticket: Array, flat: Flat, tree: Tree, inputs: Inputs, values:
 def spread_beliefs(
     ticket: Array, flat: Flat, tree: Tree, inputs: Inputs, values: Array, starts: Array, marginals: Array
 ) -> int:
-    """After `eliminate_all`, pass messages down. marginals[starts[v] + s] becomes the least energy of v's part of the
-    tree with v in state s. The time is linear in `tree.sums` times the inputs of a bucket.
+    """After `eliminate_all`, pass messages down. marginals[starts[v] + s] becomes the least energy with v in
+    state s, less a constant for each v. The time is linear in `tree.sums` times the inputs of a bucket.
     """
     tables, factors = len(flat.tables), len(flat.table_starts)
     down = np.full(tree.message_starts[-1], np.inf)  # At first the least belief for each entry of an upward message.
