@@ -24,7 +24,8 @@ from minsum.text.scripts import capital
 
 _CAUTION = 1.7  # Nats. A model this small is surprised by much that is right.
 _TRUST = 0.88  # About how often it is right where it has no doubt of its own.
-_LEAST_CONFIDENCE, _LEAST_FOR_IDEOGRAPHS = 0.25, 0.6  # To apply a change. The lists for those know the least.
+_LEAST_CONFIDENCE = 0.25  # To apply a change.
+_ONLY_SUGGESTED = "zh", "ja"  # Their bundled models damage about as much as they mend.
 _MOST_KNOWN_LINES = 4096
 _ALTERNATIVES = 3
 _LEAST_ALTERNATIVE = 0.005
@@ -109,10 +110,12 @@ class ChainDecoder:
         spans, hint = other_languages(text, places, [edit.confidence for edit in edits], self._model)
         foreign = {at for start, end in spans for at in range(bisect_left(places, start), bisect_left(places, end))}
         findings, model = Findings(hint=hint), self._model
-        least = _LEAST_FOR_IDEOGRAPHS if not model.has_words and model.language != "ko" else _LEAST_CONFIDENCE
+        trusted = model.has_words or model.language not in _ONLY_SUGGESTED
         for at, edit in enumerate(edits):
             if at not in foreign:
-                (findings.edits if edit.confidence > least else findings.suggestions).append(edit)
+                (findings.edits if trusted and edit.confidence > _LEAST_CONFIDENCE else findings.suggestions).append(
+                    edit
+                )
         return findings
 
     def _solved(self, line: str, guards: Array) -> list[Edit]:

@@ -62,7 +62,8 @@ class Weigher:
 
         plain = (tokens["guard"] == FREE) & ~tokens["capital"]
         novel = right[plain & tokens["novel"]].sum()
-        novelty = (_NOVELTY_PRIOR + novel) / (_NOVELTY_PRIOR + _USUAL_NOVELTY * np.count_nonzero(plain))
+        usual = max(_USUAL_NOVELTY, math.exp(-self._lexicon.unknown[0]))  # A short list expects more.
+        novelty = (_NOVELTY_PRIOR + novel) / (_NOVELTY_PRIOR + usual * np.count_nonzero(plain))
         for_novelty = max(0.0, math.log(novelty)) * (tokens["novel"] & ~tokens["odd"])[lattice.tokens]
         costs = tokens["cost"][lattice.tokens] - for_novelty
         savings[lattice.typed] = for_novelty + vocabulary.savings(other_uses[lattice.tokens], costs)

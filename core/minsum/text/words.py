@@ -27,7 +27,7 @@ from minsum.text.tokens import TOKEN, find_tokens
 from minsum.text.vocabulary import own_word_states
 from minsum.text.weighing import Weigher
 
-_CAUTION, _MOST_CAUTION = 4.0, 4.5
+_CAUTION, _MOST_CAUTION = 4.0, 2.5
 _OTHER_APOSTROPHES = code_points("´‘`ʼ′")  # noqa: RUF001
 _MANY_SUSPECTS, _FEW_SUSPECTS = 4000, 150  # To learn from in one block.
 _MOST_CONFUSIONS = 96
