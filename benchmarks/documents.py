@@ -25,7 +25,7 @@ import minsum
 from measuring import verdict
 from text_noise import half_of, substitute, typing
 
-BANDS = (0, 0.7, 0.9, 0.99, 1)
+BANDS = (0, 0.7, 0.9, 1)
 PAGES, LINES_A_PAGE, LINE_WIDTH = 4, 50, 80
 Judged = list[tuple[float, bool]]  # Each change's confidence, and whether it was right.
 
@@ -127,7 +127,7 @@ def main(prose: Path, text: Path, clean: list[Path], half: int | None) -> None:
         sets[name] = [each for line in alone for each in line]
         whole = "\n".join(noisy)
         sets[f"{name}, whole"] = judged(whole, "\n".join(truth), minsum.denoise(whole, language).edits, "\n")
-    print("Changes that were right, by confidence: under 70%, to 90%, to 99%, and above")
+    print("Changes that were right, by confidence: under 70%, to 90%, and to 99%, which none exceeds")
     for name, verdicts in sets.items():
         report_calibration(name, verdicts)
 

@@ -8,7 +8,7 @@ from PySide6.QtCore import QSignalBlocker, Qt, Signal
 from PySide6.QtWidgets import QButtonGroup, QTabBar, QToolButton, QVBoxLayout, QWidget
 
 from minsum_app.timing.pages import Page
-from minsum_app.timing.racing import Report, duration
+from minsum_app.timing.racing import Report
 from minsum_app.timing.row import TimingRow
 from minsum_app.widgets import column, label, row
 
@@ -122,10 +122,8 @@ class TimingPanel(QWidget):
 
     def show_stages(self, stages: Mapping[str, float]) -> None:
         """Where the time of the answer on screen went."""
-        parts = " · ".join(
-            f"{name} {duration(seconds)}".replace(" ", "\N{NO-BREAK SPACE}") for name, seconds in stages.items()
-        )
-        self.stages.setText(f"On screen: {parts}" if parts else " ")
+        parts = " · ".join(f"{name} {1e3 * seconds:,.1f}" for name, seconds in stages.items())
+        self.stages.setText(f"{parts} ms" if parts else " ")
 
     def set_aside(self, reason: str = _WAITING) -> None:
         """Fade the figures, which no longer describe what is on screen."""

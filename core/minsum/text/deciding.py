@@ -13,6 +13,7 @@ _MOST_CHANCE_RIGHT, _LEAST_CONFIDENCE = 0.3, 0.2
 _CAUTION = 1.0  # The likelier the token is to be right, the surer the change must be.
 _LEAST_DOUBT = 0.25  # That the token is wrong, for a suggestion.
 _LEAST_ALTERNATIVE = 0.02
+_SUREST = 0.985  # Changes that look surer than this are no more often right.
 
 
 def findings_of(
@@ -33,16 +34,16 @@ def findings_of(
     confidences = _calibrated(chances[best], states["cost"][best], own_tokens)
     chances_right = right[lattice.variables[best]]
     sure = (chances_right < _MOST_CHANCE_RIGHT) & (confidences > _LEAST_CONFIDENCE + _CAUTION * chances_right)
-    columns = bounds[:-1], bounds[1:], own_tokens["start"], own_tokens["opens_sentence"], confidences, sure
+    joins = np.bincount(lattice.variables[chosen], states["last"][chosen] == JOINED)[lattice.variables[best]] > 0
+    reaches = tokens["end"][states["token"][best] + joins] + 1  # A confusion may take in one more mark.
+    columns = bounds[:-1], bounds[1:], own_tokens["start"], reaches, own_tokens["opens_sentence"], confidences, sure
 
     findings = Findings()
     done = 0
-    for first, last, start, opens_sentence, confidence, applied in zip(
+    for first, last, start, reach, opens_sentence, confidence, applied in zip(
         *(each.tolist() for each in columns), strict=True
     ):
-        own = recipes[first:last]
-        longest = max([length for length, _, _ in own])
-        reading, alternatives = respeller.readings(text[start : start + longest + 1], opens_sentence, *own)
+        reading, alternatives = respeller.readings(text[start:reach], opens_sentence, *recipes[first:last])
         original = text[start : start + reading.length]
         if start < done or reading.text == original:
             continue
@@ -76,5 +77,5 @@ def _calibrated(chances: Array, costs: Array, tokens: Array) -> Array:
     log_odds = np.minimum(np.log(chances / np.maximum(1 - chances, 1e-9)), 7)
     letters = np.minimum(tokens["end"] - tokens["start"], 11)
     scores = 1.8 + 0.49 * log_odds - 0.16 * (costs - tokens["surcharge"]) + 0.18 * letters
-    calibrated: Array = 1 / (1 + np.exp(-scores))
+    calibrated: Array = np.minimum(1 / (1 + np.exp(-scores)), _SUREST)
     return calibrated

@@ -93,7 +93,7 @@ def _with_other_specks(learnt: dict[Pair, float]) -> dict[Pair, float]:
     """A letter that is read as a character and a speck, as y is as 3', comes with other specks too, and with none."""
     likely: dict[Pair, float] = {}
     for (read, meant), cost in sorted(learnt.items(), key=lambda each: -each[1]):
-        if len(read) == 2 and read[1] in _SPECKS:
+        if (len(read) == 2 and read[1] in _SPECKS) or (len(read) == 1 and not read.isalpha()):
             likely |= {(read[0] + speck, meant): cost + _OTHER_SPECK for speck in ("", *_SPECKS)}
     return likely | learnt
 

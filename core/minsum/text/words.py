@@ -102,8 +102,9 @@ class WordDecoder:
         found = learn(self._model, read.block.text, read.codes, read.points, read.tokens, self._suspects)
         older = {pair: cost + math.log(2) for pair, cost in self._learnt.items() if pair not in found}
         cheapest = sorted((older | found).items(), key=lambda each: each[1])[:_MOST_CONFUSIONS]
-        self._learnt = {pair: round(cost, 1) for pair, cost in cheapest if cost < _FORGOTTEN}
-        confusions = _confusions_of(self._model, tuple(self._learnt.items()))
+        # Rounded, so that one more keystroke seldom changes them, and what was built on them can be used again.
+        self._learnt = {pair: round(2 * cost) / 2 for pair, cost in cheapest if cost < _FORGOTTEN}
+        confusions = _confusions_of(self._model, tuple(sorted(self._learnt.items())))
         self._suspects = _MANY_SUSPECTS if confusions.scanned else _FEW_SUSPECTS
         return confusions
 
