@@ -19,7 +19,7 @@ from minsum.text.typed import word_cost
 MOST_READ, MOST_MEANT = 3, 2  # Characters on each side of a confusion.
 Pair = tuple[str, str]  # As it was read, and as it was meant.
 
-# By cost, each as read:meant. The costs are about the rates in Tesseract's output where 7% of the words are wrong.
+# By cost, each as read:meant. They are set by judgement, guided by Tesseract's rates with 7% of words wrong.
 _USUAL = {
     2.0: "|:i",
     3.0: "i:l 1:i m:rn",
