@@ -64,6 +64,10 @@ def code_points(text: str) -> Array:
     return np.frombuffer(text.encode("utf-32-le", "surrogatepass"), np.uint32)
 
 
+def text_of(points: Array) -> str:
+    return points.tobytes().decode("utf-32-le", "surrogatepass")
+
+
 def _is_letter(character: str) -> bool:
     return unicodedata.category(character)[0] in "LM"
 

@@ -14,7 +14,7 @@ import regex
 from rapidfuzz.distance import Levenshtein
 
 from minsum.arrays import Array
-from minsum.text.alphabet import code_points
+from minsum.text.alphabet import code_points, text_of
 from minsum.text.result import Edit
 
 _CLUSTER = regex.compile(r"(?s).[\p{M}\u1160-\u11ff]{0,30}")  # With its accents, or the rest of its syllable.
@@ -52,7 +52,7 @@ class Block:
             removed += len(found[0])
         places = np.arange(len(self.text) + 1) if self._places is None else self._places
         self._places = places[np.append(kept, True)]
-        self.text = code_points(self.text)[kept].tobytes().decode("utf-32-le", "surrogatepass")
+        self.text = text_of(code_points(self.text)[kept])
         self.guards, self.seams = self.guards[kept], self.seams[kept]
 
     def placed(self, edits: list[Edit]) -> list[Edit]:

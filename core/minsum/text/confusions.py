@@ -13,7 +13,7 @@ from minsum.text.lexicon import LONGEST_WORD, MISSPELT, NO_WORD, Lexicon, follow
 from minsum.text.scripts import INSERT, MOST_CHANGES, REMOVE, REPLACE, change_count, extended
 from minsum.text.slips import BRANCH, push
 from minsum.text.states import LEARNT, LOOKALIKE, STATE, add_join, add_state
-from minsum.text.tokens import BAR, Token
+from minsum.text.tokens import BAR, Token, are_lone_marks
 from minsum.text.typed import word_cost
 
 MOST_READ, MOST_MEANT = 3, 2  # Characters on each side of a confusion.
@@ -60,7 +60,7 @@ class Confusions:
     """The usual ones, and those that were `learnt`, each with its cost."""
 
     def __init__(self, alphabet: Alphabet, language: str, learnt: Mapping[Pair, float]) -> None:
-        usual = {(each[0], each[2]): cost for cost, line in _USUAL.items() for each in _parted(line)}
+        usual = {pair: cost for cost, line in _USUAL.items() for pair in _pairs_in(line)}
         # Whether it has learnt what only a scanner does.
         self.scanned = any(not read.isalpha() or len(read) > len(meant) > 0 for read, meant in learnt)
         learnt = _SHARP_S | dict(learnt) if language == "de" else learnt
@@ -77,18 +77,18 @@ class Confusions:
     def states(self, lexicon: Lexicon, codes: Array, points: Array, tokens: Array) -> Array:
         unlisted = np.count_nonzero((tokens["word"] == NO_WORD) & ~tokens["capital"] & (tokens["cost"] > _RARE))
         doubtful = _DOUBTFUL if self.scanned or unlisted > _UNLISTED_IF_NOISY * len(tokens) else _RARE
-        lone = tokens["odd"] & (tokens["end"] - tokens["start"] == 1)
+        lone = are_lone_marks(tokens)
         garbled = np.count_nonzero((tokens["best"] + _GARBLED < tokens["cost"]) & ~tokens["capital"])
         if not self.scanned and garbled < max(2, _GARBLED_IN_A_SCAN * len(tokens)):
             tokens["surcharge"][lone] += _LONE_IN_CLEAN_TEXT
-        searched = np.where(lone, _lone_marks(lexicon, points, tokens, self._letter_i), tokens["cost"] > doubtful)
+        searched = np.where(lone, _may_be_pronouns(lexicon, points, tokens, self._letter_i), tokens["cost"] > doubtful)
         return _find_states(
             lexicon, self._rules, codes, points, tokens, np.flatnonzero(searched & (tokens["guard"] != FIXED))
         )
 
 
-def _parted(line: str) -> list[tuple[str, str, str]]:
-    return [each.rpartition(":") for each in line.split()]
+def _pairs_in(line: str) -> list[Pair]:
+    return [(read, meant) for read, _, meant in (each.rpartition(":") for each in line.split())]
 
 
 @inline
@@ -190,7 +190,7 @@ def _add_readings(
 
 
 @kernel
-def _lone_marks(lexicon: Lexicon, points: Array, tokens: Array, letter_i: int) -> Array:
+def _may_be_pronouns(lexicon: Lexicon, points: Array, tokens: Array, letter_i: int) -> Array:
     """The lone bars and 1s that may be an I, since they come before a word that often follows I.
 
     If many of a text's bars do, any before a word may be.

@@ -8,9 +8,8 @@ from minsum.text.respelling import Recipe, Respeller
 from minsum.text.result import Edit, Findings
 from minsum.text.states import JOINED, OWN_WORD
 
-# A token is changed if it is unlikely to be right. The change may then still be the wrong one, but it does no harm.
-_MOST_CHANCE_RIGHT, _LEAST_CONFIDENCE = 0.3, 0.2
-_CAUTION = 1.0  # The likelier the token is to be right, the surer the change must be.
+# A token is changed if it is unlikely to be right, and its best reading is likelier than that by a lead.
+_MOST_CHANCE_RIGHT, _LEAST_LEAD = 0.3, 0.2
 _LEAST_DOUBT = 0.25  # That the token is wrong, for a suggestion.
 _LEAST_ALTERNATIVE = 0.02
 _SUREST = 0.985  # Changes that look surer than this are no more often right.
@@ -33,7 +32,7 @@ def findings_of(
     own_tokens = tokens[states["token"][best]]
     confidences = _calibrated(chances[best], states["cost"][best], own_tokens)
     chances_right = right[lattice.variables[best]]
-    sure = (chances_right < _MOST_CHANCE_RIGHT) & (confidences > _LEAST_CONFIDENCE + _CAUTION * chances_right)
+    sure = (chances_right < _MOST_CHANCE_RIGHT) & (confidences > _LEAST_LEAD + chances_right)
     joins = np.bincount(lattice.variables[chosen], states["last"][chosen] == JOINED)[lattice.variables[best]] > 0
     reaches = tokens["end"][states["token"][best] + joins] + 1  # A confusion may take in one more mark.
     columns = bounds[:-1], bounds[1:], own_tokens["start"], reaches, own_tokens["opens_sentence"], confidences, sure

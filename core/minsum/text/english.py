@@ -23,7 +23,7 @@ a anti auto bi bio co de dis hyper hypo inter intra micro mis mono multi neuro n
 sub super trans un under
 """
 _SUFFIXES = "able al ally ed er ers ful ic ing ise ised ish ism ist ity ize ized less like ly ment ness s wise"
-_ENDINGS = {"s": "is", "d": "would", "ll": "will", "ve": "have", "re": "are", "m": "am", "t": "not"}
+_ENDINGS = {"s": "is", "d": "would", "ll": "will", "ve": "have", "re": "are"}
 _PRONOUNS = "i you he she it we they that there here what who where how"
 _NEGATED = "do does did is are was were has have had could should would ai must need"
 _RARELY_MEANT = "cant wont hes shes im ive"  # Some are in dictionaries, but nearly always lack an apostrophe.

@@ -9,7 +9,7 @@ import numpy as np
 import regex
 
 from minsum.arrays import Array
-from minsum.text.alphabet import code_points
+from minsum.text.alphabet import code_points, text_of
 
 # How far a character is guarded. What merely looks technical may be a scanner's doing, so confusions may change it.
 # Markup is read as a space.
@@ -100,10 +100,8 @@ class Guard:
         """How far each character is guarded."""
         guards, text = np.zeros(len(text), np.uint8), text.replace("\r\n", " \n").replace("\r", "\n")
         markup = _markup_in(text)
-        points = code_points(text)
-        if markup.any():
-            points = np.where(markup, np.uint32(ord(" ")), points)
-        bare = points.tobytes().decode("utf-32-le", "surrogatepass")
+        points = np.where(markup, np.uint32(ord(" ")), code_points(text))
+        bare = text_of(points) if markup.any() else text
         spaces = (points <= ord(" ")) | (points >= _FIRST_UNSPACED) | np.isin(points, _NO_BREAK_SPACES)
         gaps = np.concatenate([[-1], np.flatnonzero(spaces), [len(text)]])
         for level, pattern in ((TECHNICAL, _TECHNICAL), (FIXED, _NOT_WORDS)):

@@ -12,7 +12,7 @@ import numpy as np
 from minsum.arrays import Array
 from minsum.jit import inline, kernel, signed
 from minsum.text.alphabet import APOSTROPHE, SYMBOL_BITS, is_capital, symbol_of
-from minsum.text.confusions import MOST_MEANT, MOST_READ, Pair
+from minsum.text.confusions import MOST_READ, Pair
 from minsum.text.guarding import FIXED
 from minsum.text.lexicon import IN_DICTIONARY, NO_WORD, Lexicon, follow_all, may_lead_on
 from minsum.text.memo import claim_slot, memo_for
@@ -169,7 +169,7 @@ def _explain_token(lexicon: Lexicon, codes: Array, points: Array, token: Token, 
             if first == symbol_of(codes[start]):
                 continue
             count = _add_explanations(lexicon, codes, points, token, start, child, first, found, count)
-            for onward in range(nodes[child].first, nodes[child].first + nodes[child].children * (MOST_MEANT - 1)):
+            for onward in range(nodes[child].first, nodes[child].first + nodes[child].children):
                 if nodes[onward].least > min(dearest, _DEAREST_FOR_TWO_LETTERS):
                     break
                 meant = first | signed(nodes[onward].symbol) << SYMBOL_BITS

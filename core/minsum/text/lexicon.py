@@ -154,13 +154,14 @@ def _usage(names: list[str], costs: Array, conventions: Conventions) -> tuple[Ar
 def restored_lexicon(arrays: Mapping[str, Array], alphabet: Alphabet) -> Lexicon:
     """Raises ValueError or TypeError unless every index in it is safe to follow."""
     symbols = len(alphabet)
-    optional = {  # A model file need not have these.
-        "usage": _plain_usage(0, len(arrays["words"])),
-        "habits": np.empty(0, HABIT),
-        "vowels": _vowels(alphabet),
-        "usual_symbols": np.array([symbols]),
-    }
-    arrays = optional | dict(arrays)
+    if "usage" not in arrays:  # A model file need not have these.
+        arrays = {
+            **arrays,
+            "usage": _plain_usage(0, len(arrays["words"])),
+            "habits": np.empty(0, HABIT),
+            "vowels": _vowels(alphabet),
+            "usual_symbols": np.array([symbols]),
+        }
     types: tuple[DTypeLike, ...] = NODE, np.int64, WORD, ENTRY, ENTRY, np.bool_, np.float64, np.float64
     given = zip(Lexicon._fields, (*types, USAGE, HABIT, np.bool_, np.int64), strict=True)
     lexicon = Lexicon(*(arrays[name].astype(kind, "C", "no", copy=False).view(kind) for name, kind in given))

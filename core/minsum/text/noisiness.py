@@ -71,7 +71,7 @@ class Noise:
         self._evidence = np.where(causes == SLIP, evidence, self._slips > 0)
         self._kinds = slips_by_kind(lattice.states["script"] * (causes == SLIP))
         self._slips += (_KIND_DEPENDENCE - 1) @ self._kinds
-        known = ~tokens["novel"][lattice.states["token"]]
+        known = ~tokens["novel"][numbers]
         self._slips += (_KNOWN_WORD_DEPENDENCE - 1) * (known & (self._slips > 0))
         self._lookalikes = (causes == LOOKALIKE) * changes
         # A learnt confusion has its own rate, and shows that others are likely.
@@ -95,9 +95,8 @@ class Noise:
         """For each state, by how many nats errors are rarer there than the costs assume."""
         lattice = self._lattice
         wrong = np.add.reduceat(chances, lattice.typed)
-        priors = _DOCUMENT_PRIOR, _PASSAGE_PRIOR, _SENTENCE_PRIOR
         earlier = float(earlier_errors), float(self._earlier.tokens)
-        rates = _local_rates(self._sentences, self._counted, lattice.tokens, wrong, usual, priors, earlier)
+        rates = _local_rates(self._sentences, self._counted, lattice.tokens, wrong, usual, earlier)
         rarities: Array = np.log(_ASSUMED / rates)[lattice.variables]
         return rarities
 
@@ -130,13 +129,7 @@ def _drawn_towards(prior_rate: float, weight: float, errors: float, tokens: floa
 
 @kernel
 def _local_rates(
-    sentences: Array,
-    counted: Array,
-    places: Array,
-    wrong: Array,
-    usual: float,
-    priors: tuple[float, float, float],
-    earlier: tuple[float, float],
+    sentences: Array, counted: Array, places: Array, wrong: Array, usual: float, earlier: tuple[float, float]
 ) -> Array:
     """The share of wrong tokens to expect at each of the `places`, whose chances of being wrong are given.
 
@@ -152,15 +145,15 @@ def _local_rates(
     first = end = 0
     for at, place in enumerate(places):
         own = wrong[at]
-        rate = _drawn_towards(usual, priors[0], earlier[0] + errors[-1] - own, earlier[1] + tokens[-1])
+        rate = _drawn_towards(usual, _DOCUMENT_PRIOR, earlier[0] + errors[-1] - own, earlier[1] + tokens[-1])
         low, high = max(place - _PASSAGE, 0), min(place + _PASSAGE, len(sentences))
         if high - low < len(sentences) or earlier[1]:
-            rate = _drawn_towards(rate, priors[1], errors[high] - errors[low] - own, tokens[high] - tokens[low])
+            rate = _drawn_towards(rate, _PASSAGE_PRIOR, errors[high] - errors[low] - own, tokens[high] - tokens[low])
         while sentences[first] < sentences[place]:
             first += 1
         while end < len(sentences) and sentences[end] <= sentences[place]:
             end += 1
         if end - first < high - low:
-            rate = _drawn_towards(rate, priors[2], errors[end] - errors[first] - own, tokens[end] - tokens[first])
+            rate = _drawn_towards(rate, _SENTENCE_PRIOR, errors[end] - errors[first] - own, tokens[end] - tokens[first])
         rates[at] = rate
     return rates

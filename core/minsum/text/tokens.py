@@ -61,6 +61,12 @@ _STRAY[list(b"'\"`;:.)]/!<>$=~&")] = _INSIDE
 _STRAY[list(b"{}^|\\%")] = _AT_EDGE
 
 
+def are_lone_marks(tokens: Array) -> Array:
+    """Whether each is a single digit or bar."""
+    lone: Array = tokens["odd"] & (tokens["end"] - tokens["start"] == 1)
+    return lone
+
+
 @inline
 def _is_alphanumeric(code: int) -> bool:
     return symbol_of(code) >= FOREIGN or symbol_of(code) == DIGIT

@@ -61,12 +61,7 @@ def own_word_states(text: str, tokens: Array, scanned: bool) -> Array:
         (uses >= _FEWEST_USES) & (lengths >= _SHORTEST_OWN) & ~explained[firsts] & ~tokens["odd"][firsts]
     )
     own = own[np.argsort(-uses[own], kind="stable")[:_MOST_OWN]]
-    rare = novel[
-        (uses[kinds] == 1)
-        & (tokens["cost"][novel] > _DEAR)
-        & (tokens["word"][novel] == NO_WORD)
-        & (tokens["best"][novel] > _DEAR)
-    ]
+    rare = novel[(uses[kinds] == 1) & (tokens["word"][novel] == NO_WORD) & (tokens["best"][novel] > _DEAR)]
     if not len(own) or not len(rare):
         return np.empty(0, STATE)
 

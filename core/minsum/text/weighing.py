@@ -10,6 +10,7 @@ from minsum.text.lattice import Lattice
 from minsum.text.lexicon import AMERICAN, BRITISH, Lexicon
 from minsum.text.noisiness import Noise, Tally
 from minsum.text.states import AS_TYPED, OWN_WORD
+from minsum.text.tokens import are_lone_marks
 from minsum.text.vocabulary import Vocabulary
 
 _USUAL_NOVELTY, _NOVELTY_PRIOR = 0.006, 2.0  # The share of right words with no capital that are in no dictionary.
@@ -41,7 +42,7 @@ class Weigher:
         surcharges = noise.settled(energies + extra, np.zeros(len(extra)))
         right = np.ones(len(tokens))
         right[lattice.tokens] = lattice.chances(energies + extra + surcharges)[lattice.typed]
-        right[tokens["odd"] & (tokens["end"] - tokens["start"] == 1)] = 0  # A mark is no word, however often it comes.
+        right[are_lone_marks(tokens)] = 0  # A mark is no word, however often it comes.
         self._vocabulary = self._vocabulary.with_block(keys, np.bincount(kinds, right))
         uses = self._vocabulary.counts(keys)[kinds]
         extra -= self._savings(tokens, lattice, uses - right, right)
