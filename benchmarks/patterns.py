@@ -84,3 +84,45 @@ STRUCTURED = {
 
 def accuracy(indices, truth):
     return np.mean(indices[truth >= 0] == truth[truth >= 0])
+
+
+def moved(rng, points, jitter, size=1.0):
+    """Turned and shifted at random."""
+    return size * turned(points, rng.uniform(0, 2 * np.pi)) + rng.uniform(0, SIDE, 2) + rng.normal(0, jitter, points.shape)
+
+
+def mirrored(rng, m, outliers=0):
+    template = rng.uniform(0, 500, (m, 2))
+    images = moved(rng, template * (1, -1), rng.uniform(0.1, 2))
+    return template, np.vstack([images, rng.uniform(images.min(axis=0), images.max(axis=0), (outliers, 2))])
+
+
+def unrelated(rng, m, n):
+    return rng.uniform(0, SIDE, (m, 2)), rng.uniform(0, SIDE, (n, 2))
+
+
+def copies(rng, count, m, outliers, width=100):
+    """Copy k is in rows k * m and on."""
+    template = rng.uniform(0, width, (m, 2))
+    jitter = rng.uniform(0.001, 0.01) * width
+    images = [moved(rng, template, jitter) for _ in range(count)]
+    return template, np.vstack([*images, rng.uniform(0, SIDE, (outliers, 2))])
+
+
+def overlapping(rng, n, share, corner=False):
+    """Two square windows of about n points on one field. They have this share in common, and each loses a tenth."""
+    offset = SIDE * np.array((1 - share**0.5,) * 2 if corner else (1 - share, 0))
+    field = rng.uniform(0, 2 * SIDE, (4 * n, 2))
+    first, second = (
+        np.flatnonzero(((field > start) & (field < start + SIDE)).all(axis=1) & (rng.random(len(field)) > 0.1))
+        for start in (0, offset)
+    )
+    truth = np.where(np.isin(first, second), np.searchsorted(second, first), -1)
+    return field[first], moved(rng, field[second], rng.uniform(0.2, 1)), truth
+
+
+def two_motions(rng, moving, fixed):
+    """Stars that moved, and then hot pixels that did not."""
+    stars, hot = rng.uniform(0, SIDE, (moving, 2)), rng.integers(0, SIDE, (fixed, 2))
+    shifted = turned(stars, rng.uniform(-0.1, 0.1)) + rng.uniform(10, 40, 2) + rng.normal(0, 0.3, stars.shape)
+    return np.vstack([stars, hot]), np.vstack([shifted, hot])

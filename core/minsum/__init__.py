@@ -18,8 +18,10 @@ if TYPE_CHECKING:
     from minsum.inference.model import Model, Solution
     from minsum.inference.race import race
     from minsum.inference.solve import solve
-    from minsum.matching.detection import detect_points
-    from minsum.matching.match import match_points
+    from minsum.matching.images.detection import detect_points
+    from minsum.matching.images.aligner import Aligner, align
+    from minsum.matching.images.result import Alignment
+    from minsum.matching.match import match_all, match_points
     from minsum.matching.result import Match
     from minsum.matching.ring import RingProblem
     from minsum.msp import METHODS
@@ -47,6 +49,8 @@ __all__ = [
     "LANGUAGES",
     "LOOPS",
     "METHODS",
+    "Aligner",
+    "Alignment",
     "Cancel",
     "Cancelled",
     "Conflict",
@@ -77,6 +81,7 @@ __all__ = [
     "TextModel",
     "Trace",
     "aggregate_ranks",
+    "align",
     "corrupt",
     "denoise",
     "denoise_stream",
@@ -85,6 +90,7 @@ __all__ = [
     "hops",
     "iterate",
     "label_pixels",
+    "match_all",
     "match_points",
     "min_marginals",
     "min_sum_product",
@@ -107,8 +113,10 @@ _HOMES = {
     "inference.model": ("Model", "Solution"),
     "inference.race": ("race",),
     "inference.solve": ("solve",),
-    "matching.detection": ("detect_points",),
-    "matching.match": ("match_points",),
+    "matching.images.detection": ("detect_points",),
+    "matching.images.aligner": ("Aligner", "align"),
+    "matching.images.result": ("Alignment",),
+    "matching.match": ("match_all", "match_points"),
     "matching.result": ("Match",),
     "matching.ring": ("RingProblem",),
     "msp": ("METHODS",),

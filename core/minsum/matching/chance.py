@@ -3,6 +3,9 @@
 The evidence takes clutter to be evenly scattered. So the matched figure is laid on other pairs of the
 scene, as a decoy, to see how often its points land on something there. If that is clearly more often
 than on scattered points, each match is worth that much less.
+
+True copies of the pattern make decoys land too. But copies share no points, so of a figure of m points at most
+one start in m can begin a copy. That many of the best decoys are left out, whereas structure helps most of them.
 """
 
 import math
@@ -23,8 +26,8 @@ _REACH = 2.5  # Standard deviations of the noise.
 
 @inline
 def _excess(observed: float, expected: float) -> float:
-    """In nats; zero unless it is well beyond chance, and beyond a few true copies of the pattern."""
-    return math.log(observed / expected) if observed > 7 + expected + 4 * math.sqrt(expected) else 0.0
+    """In nats; zero unless it is well beyond chance."""
+    return math.log(observed / (expected + 1e-300)) if observed > 7 + expected + 4 * math.sqrt(expected) else 0.0
 
 
 @inline
@@ -38,27 +41,28 @@ def _lands(scene: Scene, taken: Array, place: complex, radius: float, first: int
 
 @inline
 def _lay_decoys(
-    scene: Scene, taken: Array, length: float, probes: Array, radius: float, found: Array, hits: Array
+    scene: Scene, taken: Array, length: float, probes: Array, radius: float, found: Array, tally: Array
 ) -> tuple[int, int]:
-    """On unmatched pairs of this length. `probes` are relative to the pair. Counts the starts tried and the decoys."""
-    points, starts, decoys = scene.points, 0, 0
+    """On unmatched pairs of this length, with `probes` relative to the pair. Counts the starts tried and the decoys.
+
+    `tally[k]` counts the decoys on which k probes land.
+    """
+    points = scene.points
+    shortest, longest = max(length - radius, 0.0), length + radius
+    starts = decoys = 0
     for draw in range(min(_STARTS, len(points))):
         first = draw * 7919 % len(points)  # A prime step spreads them over the scene.
-        if taken[first] or decoys == len(hits):
+        if taken[first] or decoys == _MOST_DECOYS:
             continue
         starts += 1
-        for at in range(find_near(scene, points[first], length + radius, length + radius, found[0])):
+        for at in range(find_near(scene, points[first], longest, longest, found[0])):
             second = found[0, at]
             span = points[second] - points[first]
-            if (
-                decoys < len(hits)
-                and max(length - radius, 0.0) ** 2 < square(span) < (length + radius) ** 2
-                and not taken[second]
-            ):
-                for probe in range(len(probes)):
-                    hits[decoys, probe] = _lands(
-                        scene, taken, points[first] + probes[probe] * span, radius, first, second, found[1]
-                    )
+            if decoys < _MOST_DECOYS and shortest**2 < square(span) < longest**2 and not taken[second]:
+                landed = 0
+                for probe in probes:
+                    landed += _lands(scene, taken, points[first] + probe * span, radius, first, second, found[1])
+                tally[landed] += 1
                 decoys += 1
     return starts, decoys
 
@@ -69,10 +73,8 @@ def _companion_penalty(scene: Scene, taken: Array, matched: Array, radius: float
     tried = accompanied = doubled = 0
     for first in range(0, len(taken), max(1, len(taken) // _STARTS)):
         if not taken[first]:
-            tried, accompanied = (
-                tried + 1,
-                accompanied + _lands(scene, taken, scene.points[first], radius, first, first, found),
-            )
+            tried += 1
+            accompanied += _lands(scene, taken, scene.points[first], radius, first, first, found)
     for point in matched:
         for at in range(find_near(scene, scene.points[point], radius, radius, found)):
             if taken[found[at]] and found[at] < point:
@@ -86,30 +88,32 @@ def _decoy_penalty(scene: Scene, taken: Array, matched: Array, radius: float, fo
     count = len(matched)
     # The base spans the middle half of the figure: long enough to fix a direction, short enough to fit elsewhere.
     near, far = count // 4, count - 1 - count // 4
-    origin, span = scene.points[matched[near]], scene.points[matched[far]] - scene.points[matched[near]]
-    probes, filled, density = np.empty(min(_PROBES, count - 2), np.complex128), 0, 0.0
+    origin = scene.points[matched[near]]
+    span = scene.points[matched[far]] - origin
+    probes = np.empty(min(_PROBES, count - 2), np.complex128)
+    filled, log_density = 0, 0.0
     for at in range(0, count, max(1, (count - 2) // _PROBES)):
         if at != near and at != far and filled < len(probes):
             probes[filled] = (scene.points[matched[at]] - origin) / span
-            density += math.log(max(scene.densities[matched[at]], 1.0))
+            log_density += math.log(max(scene.densities[matched[at]], 1.0))
             filled += 1
-    hits = np.empty((_MOST_DECOYS, filled), np.bool_)
-    starts, decoys = _lay_decoys(scene, taken, abs(span), probes[:filled], radius, found, hits)
-    chance = math.pi * radius**2 * math.exp(density / filled)
+    chance = math.pi * radius**2 * math.exp(log_density / filled)
+    tally = np.zeros(filled + 1, np.int64)
+    starts, decoys = _lay_decoys(scene, taken, abs(span), probes[:filled], radius, found, tally)
 
-    # How often a probe lands, given that another of the same decoy has: that picks out the decoys that line up.
+    # `together` counts pairs of probes that both land. That picks out the decoys that line up.
+    sampled = len(scene.points) > _STARTS
+    copies = int(starts / count + 1 + 2 * sampled * math.sqrt(starts / count))
     landed = together = telling = 0
-    for decoy in range(decoys):
-        own = 0
-        for probe in range(filled):
-            own += hits[decoy, probe]
-        if (
-            own < filled or filled < 6 or decoys > _MOST_DECOYS // 2
-        ):  # A rare decoy that fits everywhere is a true copy.
-            landed, together, telling = landed + own, together + own * (own - 1), telling + 1
-    if not _excess(landed, chance * filled * telling + 1e-300) and not _excess(
-        together / 2, chance * landed * (filled - 1) / 2 + 1e-300
-    ):
+    for hits in range(filled, -1, -1):
+        excused = min(copies, tally[hits]) if 4 * hits > filled else 0
+        copies -= excused
+        telling += tally[hits] - excused
+        landed += (tally[hits] - excused) * hits
+        together += (tally[hits] - excused) * hits * (hits - 1)
+    land_often = _excess(landed, chance * filled * telling)
+    land_together = _excess(together / 2, chance * landed * (filled - 1) / 2)
+    if not land_often and not land_together:
         return 0.0
     rate = max(landed / (filled * telling), together / (landed * max(filled - 1, 1)))
     pair_excess = _excess(decoys, starts * 4 * math.pi * radius * (abs(span) + radius))
@@ -119,14 +123,16 @@ def _decoy_penalty(scene: Scene, taken: Array, matched: Array, radius: float, fo
 
 
 @kernel
-def structure_penalty(scene: Scene, chosen: Array, noise: float, found: Array) -> float:
+def structure_penalty(scene: Scene, chosen: Array, noise: float) -> float:
     """The nats to take from the evidence for these matches."""
-    taken, matched, count = np.zeros(len(scene.points), np.bool_), np.empty(len(chosen), np.int64), 0
+    taken, matched = np.zeros(len(scene.points), np.bool_), np.empty(len(chosen), np.int64)
+    count = 0
     for point in chosen:
         if point >= 0 and not taken[point]:
             taken[point], matched[count] = True, point
             count += 1
     if count < 3:
         return 0.0
+    found = np.empty((2, len(scene.points) + 1), np.int64)
     paired = _companion_penalty(scene, taken, matched[:count], _REACH * noise, found[0])
     return max(paired, _decoy_penalty(scene, taken, matched[:count], _REACH * noise, found))

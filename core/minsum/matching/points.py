@@ -19,6 +19,14 @@ class Points(NamedTuple):
     rows: Array  # Where each first appears in `given`.
     given: Array
 
+    def without(self, rows: Array) -> "Points":
+        kept = ~np.isin(self.rows, rows)
+        return Points(self.distinct[kept], self.rows[kept], self.given)
+
+    def mirrored(self) -> "Points":
+        order = np.argsort(self.distinct.conj())
+        return Points(self.distinct.conj()[order], self.rows[order], self.given.conj())
+
 
 def as_points(points: ArrayLike, name: str) -> Points:
     array = as_numbers(points, f"The {name}")
@@ -90,3 +98,8 @@ def is_collinear(points: Array) -> bool:
         if abs(((point - points[0]) / (far - points[0])).imag) > 1e-7:
             return False
     return True
+
+
+def as_pairs(points: Array) -> Array:
+    """Complex points as (x, y), along a new last axis."""
+    return np.stack([points.real, points.imag], axis=-1)

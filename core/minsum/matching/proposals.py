@@ -1,62 +1,122 @@
-"""Proposes poses: lay a pair of template points on every scene pair of a fitting length, and see who else lands.
+"""One attempt at a pose: lay a pair of template points on every scene pair of a fitting length, and see who else lands.
 
-No tolerance is asked for, because the scene sets one: further than a fraction of its spacing, a
-near miss means nothing. Each pose is dropped as soon as its misses outweigh its hits.
+No tolerance is asked for, because the scene sets one: further than a fraction of its spacing, a near miss means
+nothing. Each pose is dropped as soon as its misses outweigh its hits. The best few are fitted to the template
+round the pair, and then to more and more of it.
 """
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 
 from minsum.arrays import Array
 from minsum.jit import index64, inline, kernel, signed
 from minsum.matching.points import square
-from minsum.matching.poses import POSE, Claims, Search, refine
-from minsum.matching.scene import Scene, cell_of, find_near
+from minsum.matching.poses import POSE, Claims, Search, list_claims, new_claims, placed, refine
+from minsum.matching.scene import Scene, cell_of, find_near, rough_density
 from minsum.tickets import stopped
 
-KEPT = 4
+# Work is counted, so that the answer does not depend on the machine. A unit is one or two nanoseconds.
+PAIR_WORK, SCREEN_WORK = 1, 10
+_PROBE_WORK, _LOOKUP_WORK, _FIT_WORK = 50, 70, 600
 _CELLS_PER_TOLERANCE = 3.0
 _PROBES = 24  # Template points that a pose is tested on.
+_SCREENS = 4  # The first of them, of which two must land.
 _HIT_RATE = 0.75  # Of a right pose's probes.
+_RARE, _RARE_HIT_RATE = 0.03, 0.45  # If few land by chance, one screen is enough, and more probes may miss.
 _HOPELESS = -3.2
-_CONVINCING = 7.0
+_FIRST_PART, _LEAST_TELLING = 8, 32  # Points. Fewer than the latter may give no evidence for a pose that is right.
+_CLEAR_EVIDENCE = 14.0
 
 
-@inline
-def _stamp(scene: Scene, tolerance: float, near: Array) -> None:
-    """Mark the cells of a fine grid that lie within the tolerance of a scene point."""
-    mask, fineness, reach = len(near) - 1, _CELLS_PER_TOLERANCE / tolerance, int(_CELLS_PER_TOLERANCE)
+class Attempt(NamedTuple):
+    number: int  # Picks the pair.
+    patch: int  # The pair is drawn from this many neighbours: few survive a small overlap, and many survive noise.
+    low: float  # The band of scales.
+    high: float
+    tolerance: float
+    mirrored: bool
+    skew: complex  # The template is first stretched: t becomes t + skew * conj(t).
+    refined: int  # The number of poses to refine.
+
+
+class _Base(NamedTuple):
+    """The pair and the probes, mirrored and stretched as the attempt says, about the pair's middle."""
+
+    span: complex
+    probes: Array
+
+
+class _Screening(NamedTuple):
+    fineness: float  # Cells of the fine grid to a spacing.
+    screens: Array  # In those cells, relative to the pair.
+    needed: int
+
+
+@kernel
+def mark_near(scene: Scene, tolerance: float) -> Array:
+    """A fine grid that wraps round, and is 1 within the tolerance of a scene point; less far where they are crowded."""
+    fineness = _CELLS_PER_TOLERANCE / tolerance
+    side = 64
+    while side < min(4096, 1.1 * math.sqrt(len(scene.points)) * min(fineness, 60)):
+        side *= 2
+    near, mask = np.zeros((side, side), np.uint8), side - 1
     for point in scene.points:
         x, y = cell_of(point.real * fineness), cell_of(point.imag * fineness)
+        squared_radius = _CELLS_PER_TOLERANCE**2 / rough_density(scene, point) + 1
+        reach = int(math.sqrt(squared_radius))
         for dy in range(-reach, reach + 1):
-            half = int(math.sqrt(_CELLS_PER_TOLERANCE**2 + 1 - dy * dy))
+            half = int(math.sqrt(squared_radius - dy * dy))
             for dx in range(-half, half + 1):
                 near[index64((y + dy) & mask), index64((x + dx) & mask)] = 1
+    return near
+
+
+@kernel
+def _nearest_first(template: Array, centre: complex) -> Array:
+    """A counting sort by the log of the distance, fine enough for ordering probes."""
+    bins, starts = np.empty(len(template), np.int64), np.zeros(257, np.int64)
+    farthest = 1e-300
+    for point in template:
+        farthest = max(farthest, square(point - centre))
+    for at in range(len(template)):
+        bins[at] = int(max(0.0, 255 + 12 * math.log(square(template[at] - centre) / farthest + 1e-300)))
+        starts[bins[at] + 1] += 1
+    for at in range(256):
+        starts[at + 1] += starts[at]
+    ordered = np.empty(len(template), np.complex128)
+    for at in range(len(template)):
+        ordered[starts[bins[at]]] = template[at]
+        starts[bins[at]] += 1
+    return ordered
+
+
+@kernel
+def _arrange(template: Array, number: int, patch: int) -> Array:
+    """The template in the order in which a pose is tried on it: a pair, probes from its patch, and the rest."""
+    first = second = template[int(number * 0.6180339887 % 1 * len(template))]
+    neighbours = _nearest_first(template, first)
+    for draw in range(3):  # The farthest of a few, spread evenly without being random.
+        other = neighbours[1 + int((3 * number + draw + 1) * 0.7548776662 % 1 * (patch - 1))]
+        if square(other - first) > square(second - first):
+            second = other
+    ordered, filled = np.empty(len(template), np.complex128), 2
+    ordered[0], ordered[1] = first, second
+    by_distance, stride = _nearest_first(template, (first + second) / 2), max(1, patch // _PROBES)
+    for wanted in (True, False):
+        for at in range(len(by_distance)):
+            is_probe = at % stride == 0 and at < patch
+            if is_probe == wanted and by_distance[at] != first and by_distance[at] != second and filled < len(ordered):
+                ordered[filled] = by_distance[at]
+                filled += 1
+    return ordered[:filled]
 
 
 @inline
-def _choose_base(template: Array, attempt: int, draws: int, probes: Array) -> tuple[complex, complex]:
-    """The middle and span of a pair that is far apart, and the points nearest that middle as probes."""
-    count = len(template)
-    first = second = int(attempt * 0.6180339887 % 1 * count)
-    for draw in range(draws):  # The farthest of a few others, spread evenly without being random.
-        other = (first + 1 + int((3 * attempt + draw + 1) * 0.7548776662 % 1 * (count - 1))) % count
-        if square(template[other] - template[first]) > square(template[second] - template[first]):
-            second = other
-    middle, filled = (template[first] + template[second]) / 2, 0
-    stride = max(1, (count - 2) // len(probes))
-    for own in range(0, count, stride):
-        if own != first and own != second and filled < len(probes):
-            place, offset = filled, template[own] - middle
-            while place and square(probes[place - 1]) > square(offset):
-                probes[place] = probes[place - 1]
-                place -= 1
-            probes[place] = offset
-            filled += 1
-    for at in range(filled, len(probes)):
-        probes[at] = probes[at - 1]
-    return middle, template[second] - template[first]
+def _deformed(attempt: Attempt, point: complex) -> complex:
+    own = point.conjugate() if attempt.mirrored else point
+    return own + attempt.skew * own.conjugate()
 
 
 @inline
@@ -67,34 +127,38 @@ def _is_near(near: Array, place: complex) -> int:
 
 
 @inline
-def _support(near: Array, probes: Array, turn: complex, centre: complex, hit: float, miss: float) -> float:
-    score = 0.0
+def _support(near: Array, probes: Array, turn: complex, centre: complex, hit: float, miss: float) -> tuple[float, int]:
+    """The log odds of the best run of probes from the first, and its length. Later ones may be beyond the scene."""
+    score = peak = 0.0
+    length = 0
     for at in range(len(probes)):
         score += hit if _is_near(near, turn * probes[at] + centre) else miss
+        if score > peak:
+            peak, length = score, at + 1
         if at >= 2 and score < _HOPELESS:
-            return -np.inf
-    return score
+            break
+    return peak, length
 
 
 @inline
 def _screen(
-    points: Array, first: int, partners: Array, near: Array, fineness: float, screens: Array, passed: Array
+    points: Array, first: int, partners: Array, near: Array, screening: _Screening, passed: Array
 ) -> int:
-    """List the pairs, as ±partner by their direction, on which two of the first four probes land. It never branches."""
+    """List the pairs, as ±partner by their direction, on which enough screens land. It never branches."""
+    fineness, screens, needed = screening
     count = 0
     for partner in partners:
-        centre, span = (
-            (points[index64(partner)] + points[first]) * (0.5 * fineness),
-            points[index64(partner)] - points[first],
-        )
+        centre = (points[index64(partner)] + points[first]) * (0.5 * fineness)
+        span = points[index64(partner)] - points[first]
         one_way = other_way = 0
-        for at in range(4):
+        for at in range(_SCREENS):
             offset = span * screens[at]
-            one_way, other_way = one_way + _is_near(near, centre + offset), other_way + _is_near(near, centre - offset)
+            one_way += _is_near(near, centre + offset)
+            other_way += _is_near(near, centre - offset)
         passed[index64(count)] = partner
-        count += one_way >= 2
+        count += one_way >= needed
         passed[index64(count)] = -partner
-        count += other_way >= 2
+        count += other_way >= needed
     return count
 
 
@@ -110,31 +174,28 @@ def _snugness(scene: Scene, probes: Array, turn: complex, centre: complex, toler
     return 1 - total / (tolerance * len(probes))
 
 
-@inline
-def _scan(
-    ticket: Array,
-    search: Search,
-    scene: Scene,
-    near: Array,
-    tolerance: float,
-    span: complex,
-    probes: Array,
-    screens: Array,
-    partners: Array,
-    passed: Array,
-    best: Array,
-) -> None:
-    """Fill `best` with the best supported poses for one base, whose middle is taken as the origin."""
-    points, length, fineness = scene.points, abs(span), _CELLS_PER_TOLERANCE / tolerance
-    shortest, longest = max(search.low * length - tolerance, 0.0), search.high * length + tolerance
-    chance = 1 - math.exp(-3.6 * tolerance**2)
-    hit, miss = math.log(max(_HIT_RATE / chance, 1.3)), math.log(min((1 - _HIT_RATE) / (1 - chance), 0.6))
-    end, unit = 0, span.conjugate() / length**2
-    for at in range(4):  # With fewer probes than that, the pair's own end stands in, and always lands.
-        screens[at] = (probes[at] if at < len(probes) else span * 0.5) * unit * fineness
+@kernel
+def _scan(ticket: Array, scene: Scene, near: Array, attempt: Attempt, base: _Base, best: Array) -> int:
+    """Fill `best` with the turns and middles under which most probes land, and count the work."""
+    points, probes, tolerance = scene.points, base.probes, attempt.tolerance
+    length, fineness = abs(base.span), _CELLS_PER_TOLERANCE / tolerance
+    shortest, longest = max(attempt.low * length - tolerance, 0.0), attempt.high * length + tolerance
+    chance = 1 - math.exp(-3.6 * max(tolerance**2, _CELLS_PER_TOLERANCE**2 * len(points) / near.size))
+    hit_rate = _RARE_HIT_RATE if chance < _RARE else _HIT_RATE
+    hit = math.log(max(hit_rate / chance, 1.3))
+    miss = math.log(min((1 - hit_rate) / (1 - chance), 0.6))
+
+    per_span = base.span.conjugate() / length**2
+    screens = np.empty(_SCREENS, np.complex128)
+    for at in range(_SCREENS):  # With fewer probes than that, the pair's own end stands in, and always lands.
+        screens[at] = (probes[at] if at < len(probes) else base.span * 0.5) * per_span * fineness
+    screening = _Screening(fineness, screens, 1 if chance < _RARE else 2)
+    partners, passed = np.empty(len(points) + 1, np.int64), np.empty(2 * len(points) + 2, np.int64)
+
+    end = work = 0
     for first in range(len(points)):
         if stopped(ticket):
-            return
+            break
         while end < len(points) and points[end].real <= points[first].real + longest:
             end += 1
         count = 0
@@ -142,77 +203,135 @@ def _scan(
             distance = square(points[index64(second)] - points[first])
             partners[index64(count)] = second
             count += (shortest**2 < distance) & (distance < longest**2)
-        for at in range(_screen(points, first, partners[:count], near, fineness, screens, passed)):
+        survivors = _screen(points, first, partners[:count], near, screening, passed)
+        work += PAIR_WORK * (end - first) + SCREEN_WORK * count + _PROBE_WORK * survivors
+        for at in range(survivors):
             second = abs(passed[at])
-            centre, turn = (points[second] + points[first]) * 0.5, (points[second] - points[first]) * unit
+            centre = (points[second] + points[first]) * 0.5
+            turn = (points[second] - points[first]) * per_span
             size = math.sqrt(square(turn))
-            turn *= math.copysign(min(max(size, search.low), search.high) / size, passed[at])
-            score, rank = _support(near, probes, turn * fineness, centre * fineness, hit, miss), len(best) - 1
-            if score > 0 and score + 1 > best[rank].evidence:
-                score += _snugness(scene, probes, turn, centre, tolerance, partners)
+            turn *= math.copysign(min(max(size, attempt.low), attempt.high) / size, passed[at])
+            score, run = _support(near, probes, turn * fineness, centre * fineness, hit, miss)
+            rank = len(best) - 1
+            if not run or score + 1 <= best[rank].evidence:
+                continue
+            score += _snugness(scene, probes[:run], turn, centre, tolerance, partners)
+            work += _LOOKUP_WORK * run
             if score > best[rank].evidence:
                 while rank and best[rank - 1].evidence < score:
                     best[rank] = best[rank - 1]
                     rank -= 1
                 best[rank].turn, best[rank].shift, best[rank].evidence = turn, centre, score
-
-
-@inline
-def _keep(kept: Array, poses: Array, number: int, radius: float) -> None:
-    """Rank a pose among the best so far, in place of any that is nearly the same."""
-    pose, rank = poses[number], len(kept) - 1
-    for other in range(len(kept) - 1, -1, -1):
-        apart = abs(kept[other].turn - pose.turn) * radius + abs(kept[other].shift - pose.shift)
-        if kept[other].mirrored == pose.mirrored and apart < 0.1:
-            rank = other
-    if pose.evidence > kept[rank].evidence:
-        while rank and kept[rank - 1].evidence < pose.evidence:
-            kept[rank] = kept[rank - 1]
-            rank -= 1
-        kept[rank] = poses[number]
+    return work
 
 
 @kernel
-def propose(
-    ticket: Array, search: Search, scene: Scene, claims: Claims, tolerance: float, bases: int, refined: int, kept: Array
-) -> int:
-    """Try up to `bases` pairs, refining the `refined` best poses of each into `kept`. 1 if it stopped convinced."""
-    side = 64
-    while side < min(4096, 1.1 * math.sqrt(len(scene.points)) * _CELLS_PER_TOLERANCE / tolerance):
-        side *= 2
-    near = np.zeros((side, side), np.uint8)
-    screens, passed = np.empty(4, np.complex128), np.empty(2 * len(scene.points) + 2, np.int64)
-    _stamp(scene, tolerance, near)
-    template, best = search.template, np.zeros(refined, POSE)
-    probes, radius = np.empty(min(_PROBES, len(template) - 2), np.complex128), 0.0
-    for point in template:
-        radius = max(radius, abs(point))
-    # Over a range of scales, the work grows with the square of the pair's length.
-    draws = 1 if search.high > 2 * search.low and not search.elastic else 3
-    for attempt in range(bases):
-        middle, span = _choose_base(template, attempt, draws, probes)
-        for mirrored in range(1 + search.mirror):
-            if mirrored:
-                middle, span = middle.conjugate(), span.conjugate()
-                for at in range(len(probes)):
-                    probes[at] = probes[at].conjugate()
-            for rank in range(refined):
-                best[rank].evidence = -np.inf
-            _scan(ticket, search, scene, near, tolerance, span, probes, screens, claims.found[0], passed, best)
-            for rank in range(refined):
-                pose = best[rank]
-                if pose.evidence > -np.inf and not stopped(ticket):
-                    pose.skew, pose.shift, pose.mirrored = 0j, pose.shift - pose.turn * middle, mirrored
-                    pose.xx, pose.xy, pose.yy = (0.45 * tolerance) ** 2, 0.0, (0.45 * tolerance) ** 2
-                    refine(search, scene, best, rank, claims, 40 if search.elastic else 15)
-                    _keep(kept, best, rank, radius)
-                    if (
-                        not search.elastic
-                        and kept[0].evidence > 2 * _CONVINCING
-                        and kept[0].matched > 0.9 * len(template)
-                    ):
-                        break
-        complete = kept[0].matched >= (0.95 if search.elastic else 0.7) * len(template)
-        if kept[0].evidence > _CONVINCING * (4 if search.elastic else 1) and (complete or attempt >= bases // 3):
-            return 1
-    return 0
+def _grow(search: Search, ordered: Array, count: int, scene: Scene, poses: Array, claims: Claims) -> int:
+    """Refine the first pose on `count` points, and on twice as many while that is promising. Counts the work.
+
+    A bent template has no one pose, so an elastic search keeps that of the part with the most evidence.
+    """
+    pose, best = poses[0], np.zeros(1, POSE)
+    best[0].evidence = -np.inf
+    work = 0
+    while True:
+        part = ordered if 3 * count > 2 * len(ordered) else ordered[:count]
+        refine(search, part, scene, poses, claims, 40 if search.elastic else 15)
+        work += _FIT_WORK * len(part) * (6 if search.elastic else 1)
+        whole, telling = len(part) == len(ordered), len(part) >= _LEAST_TELLING
+        pose.extent = np.inf if whole else max(abs(part[0] - pose.anchor), abs(part[-1] - pose.anchor))
+        if (whole or (telling and search.elastic)) and pose.evidence > best[0].evidence:
+            best[0] = poses[0]
+        if whole or pose.evidence == -np.inf or (telling and pose.evidence < 0):
+            poses[0] = best[0]
+            return work
+        count *= 2
+        widening = (pose.xx + pose.yy) / 4  # The new points lie further out, where the pose is less sure.
+        pose.xx += widening
+        pose.yy += widening
+
+
+@kernel
+def _split(search: Search, scene: Scene, poses: Array, claims: Claims) -> None:
+    """A loose pose may be a compromise between two motions. If one of those has more evidence, take it instead."""
+    pose, template = poses[0], search.template
+    stride = max(1, len(template) // _LEAST_TELLING)
+    own, theirs = np.empty(len(template), np.complex128), np.empty(len(template), np.complex128)
+    count = 0
+    listed = list_claims(search, scene, poses, 4.0)
+    for at in range(0, len(template), stride):
+        if listed.points[at, 0] >= 0:
+            own[count], theirs[count] = placed(pose, template[at]), scene.points[listed.points[at, 0]]
+            count += 1
+
+    close = math.sqrt(pose.xx + pose.yy) / 5  # One match in 25 is this close by chance.
+    most, correction, offset = max(4, count // 3), 1 + 0j, 0j
+    for first in range(count):
+        second = (first + 1 + first * 7 % (count - 1)) % count if count > 1 else 0
+        turn = (theirs[second] - theirs[first]) / (own[second] - own[first] + 1e-150)
+        shift = theirs[first] - turn * own[first]
+        agreeing, moved = 0, 0.0
+        for at in range(count):
+            agreeing += square(turn * own[at] + shift - theirs[at]) < close**2
+            moved += square(turn * own[at] + shift - own[at])
+        if agreeing > most and moved > count * (2.5 * close) ** 2:
+            most, correction, offset = agreeing, turn, shift
+    if not offset:
+        return
+    tight = poses[:1].copy()
+    tight[0].turn, tight[0].skew = correction * pose.turn, correction * pose.skew
+    tight[0].shift = correction * pose.shift + offset
+    tight[0].xx, tight[0].xy, tight[0].yy = close**2 / 2, 0.0, close**2 / 2
+    refine(search, template, scene, tight, claims, 15)
+    if tight[0].evidence > pose.evidence:
+        poses[0] = tight[0]
+
+
+@kernel
+def propose(ticket: Array, search: Search, scene: Scene, near: Array, attempt: Attempt, best: Array) -> int:
+    """Fill `best` with refined poses, of evidence -inf where there are fewer, and count the work."""
+    ordered = _arrange(search.template, attempt.number, attempt.patch)
+    middle = (ordered[0] + ordered[1]) / 2
+    probes = np.empty(min(_PROBES, len(ordered) - 2), np.complex128)
+    for at in range(len(probes)):
+        probes[at] = _deformed(attempt, ordered[at + 2] - middle)
+    for rank in range(len(best)):
+        best[rank].evidence = -np.inf
+    work = _scan(ticket, scene, near, attempt, _Base(_deformed(attempt, ordered[1] - ordered[0]), probes), best)
+
+    claims = new_claims(len(ordered), len(scene.points))
+    first_part = max(_FIRST_PART, min(attempt.patch, _PROBES + 2))
+    needed = 0.0
+    for rank in range(len(best)):
+        pose, support = best[rank], best[rank].evidence
+        if support < needed or stopped(ticket):
+            pose.evidence = -np.inf
+            continue
+        pose.skew = pose.turn * attempt.skew
+        pose.shift -= pose.turn * _deformed(attempt, middle)
+        pose.mirrored, pose.anchor = attempt.mirrored, middle
+        pose.xx, pose.xy, pose.yy = (0.45 * attempt.tolerance) ** 2, 0.0, (0.45 * attempt.tolerance) ** 2
+        work += _grow(search, ordered, first_part, scene, best[rank:], claims)
+        if pose.evidence > 0:
+            _split(search, scene, best[rank:], claims)
+        if pose.evidence > _CLEAR_EVIDENCE and not search.elastic:
+            needed = max(needed, 0.7 * support)  # Only a pose with nearly as much could be a rival.
+        elif pose.evidence < 0 and rank >= attempt.refined // 4:
+            needed = max(needed, 0.9 * support)  # From here on they are chance, but for ties.
+    return work
+
+
+@kernel
+def keep_best(kept: Array, poses: Array, radius: float) -> None:
+    """Rank each pose among the best so far, in place of any that puts a template of this radius in the same place."""
+    for number in range(len(poses)):
+        pose, rank = poses[number], len(kept) - 1
+        for other in range(len(kept) - 1, -1, -1):
+            apart = abs(kept[other].turn - pose.turn) * radius + abs(kept[other].shift - pose.shift)
+            if kept[other].mirrored == pose.mirrored and apart < 0.1 * min(1.0, abs(pose.turn) * radius):
+                rank = other
+        if pose.evidence > kept[rank].evidence:
+            while rank and kept[rank - 1].evidence < pose.evidence:
+                kept[rank] = kept[rank - 1]
+                rank -= 1
+            kept[rank] = poses[number]

@@ -1,5 +1,7 @@
 """The paper's model: each template point keeps its distance to the next two round a ring."""
 
+from dataclasses import replace
+
 import numpy as np
 from numpy.typing import ArrayLike
 
@@ -8,8 +10,13 @@ from minsum.buffers import recycled
 from minsum.cancel import Cancel
 from minsum.errors import InputError
 from minsum.inference.model import Model
+from minsum.inference.solve import solve
 from minsum.jit import lean_kernel
-from minsum.matching.points import as_points, spacing
+from minsum.matching.fitting import Fit
+from minsum.matching.points import Points, as_pairs, as_points, spacing
+from minsum.matching.poses import POSE, new_claims, refine
+from minsum.matching.problem import Allowed, Problem
+from minsum.matching.result import Match
 from minsum.parallel import run
 from minsum.stages import stage
 from minsum.tickets import tasks
@@ -49,6 +56,45 @@ class RingProblem:
         own = as_points(template, "template")
         order: Array = own.rows[_tour(own.distinct)]
         return order
+
+
+@stage("messages")
+def match_by_ring(own: Points, others: Points, allowed: Allowed, method: str, cancel: Cancel | None) -> Match:
+    """The ring's labels, made one to one. Distances cannot tell a mirror image, so a fitted pose judges them."""
+    problem = Problem(own, others, allowed, may_swap=False)
+    ring = RingProblem(as_pairs(own.given), as_pairs(others.given), allowed.low, cancel)
+    solution = solve(ring.model, method, loop="cliques", cancel=cancel)
+    chosen = np.empty(len(own.given), np.int64)
+    chosen[ring.order] = solution.labels
+    chosen = chosen[own.rows]
+    match = problem.judged(Fit.of_pose(_implied_pose(problem, chosen), chosen, len(chosen)))
+
+    # Where the ring uses a scene point twice, the template point that fits it best keeps it.
+    best_first = np.argsort(match.residuals)
+    kept = np.zeros(len(best_first), np.bool_)
+    kept[best_first[np.unique(match.indices[best_first], return_index=True)[1]]] = True
+    residuals = np.where(kept, match.residuals, np.nan)
+    found = bool(match.found and 2 * np.count_nonzero(residuals < 0.3 * problem.unit) >= len(chosen))
+    advice = "" if found else "Not found: the ring model's answer is no turned copy. Try the default model."
+    indices = np.where(kept, match.indices, -1)
+    return replace(match, indices=indices, residuals=residuals, found=found, advice=advice, energy=solution.energy)
+
+
+def _implied_pose(problem: Problem, chosen: Array) -> Array:
+    """The best supported pose among those that neighbouring pairs of these matches imply."""
+    search, scene = problem.search, problem.scene
+    targets = scene.points[chosen]
+    poses = np.zeros((1 + search.mirror) * len(chosen), POSE)
+    poses["xx"] = poses["yy"] = 0.01
+    for mirrored, row in enumerate(poses.reshape(-1, len(chosen))):
+        own = search.template.conj() if mirrored else search.template
+        row["turn"] = np.exp(1j * np.angle((np.roll(targets, 1) - targets) / (np.roll(own, 1) - own)))
+        row["shift"] = targets - row["turn"] * own
+        row["mirrored"] = mirrored
+    claims = new_claims(len(chosen), len(scene.points))
+    for number in range(len(poses)):
+        refine(search, search.template, scene, poses[number:], claims, 15)
+    return poses[[poses["evidence"].argmax()]]
 
 
 def _tour(points: Array) -> Array:

@@ -25,6 +25,7 @@ class Scene(NamedTuple):
     starts: Array
     members: Array  # Of each cell in turn.
     densities: Array  # At each point; zero until needed.
+    hull: Array  # The convex hull, with its first corner repeated at the end.
 
 
 @inline
@@ -45,14 +46,68 @@ def _sort_into_cells(scene: Scene) -> None:
         scene.members[scene.starts[cells[at]]] = at
 
 
+@inline
+def _leftness(start: complex, end: complex, place: complex) -> float:
+    return ((end - start).conjugate() * (place - start)).imag
+
+
+@kernel
+def convex_hull(points: Array) -> Array:
+    """Andrew's monotone chain, in one pass over points that are ordered by x. scipy's takes as long as a match."""
+    hull = np.empty(2 * len(points), np.complex128)
+    corners = 0
+    fewest = 2
+    for step in range(2 * len(points) - 1):  # Along the lower side, and back along the upper.
+        point = points[min(step, 2 * len(points) - 2 - step)]
+        if step == len(points):
+            fewest = corners + 1
+        while corners >= fewest and _leftness(hull[corners - 2], hull[corners - 1], point) <= 0:
+            corners -= 1
+        hull[corners] = point
+        corners += 1
+    return hull[:corners]
+
+
+@inline
+def is_within(hull: Array, place: complex) -> bool:
+    for corner in range(len(hull) - 1):  # noqa: SIM110
+        if _leftness(hull[corner], hull[corner + 1], place) < 0:
+            return False
+    return True
+
+
+@kernel
+def covers(hull: Array, places: Array) -> Array:
+    """Whether each place lies within the hull."""
+    inside = np.empty(len(places), np.bool_)
+    for at in range(len(places)):
+        inside[at] = is_within(hull, places[at])
+    return inside
+
+
 @stage("indexing")
 def index_scene(points: Array) -> Scene:
     side = 1 << math.ceil(math.log2(1.3 * math.sqrt(len(points)) + 2))
-    scene = Scene(
-        points, side, np.zeros(side * side + 1, np.int64), np.empty(len(points), np.int64), np.zeros(len(points))
-    )
+    starts = np.zeros(side * side + 1, np.int64)
+    scene = Scene(points, side, starts, np.empty(len(points), np.int64), np.zeros(len(points)), convex_hull(points))
     _sort_into_cells(scene)
     return scene
+
+
+@inline
+def rough_density(scene: Scene, place: complex) -> float:
+    """From the counts in nine cells: far quicker than `density_at`, and 1 unless they are clearly crowded."""
+    mask = scene.side - 1
+    left, top = cell_of(place.real) - 1, cell_of(place.imag) - 1
+    total = fullest = 0
+    for row in range(top, top + 3):
+        for column in range(left, left + 3):
+            cell = (row & mask) * scene.side + (column & mask)
+            count = scene.starts[cell + 1] - scene.starts[cell]
+            total += count
+            fullest = max(fullest, count)
+    density = max(total / 9, fullest / 3)
+    return density if density > _CROWDED else 1.0
 
 
 @inline
@@ -82,3 +137,11 @@ def density_at(scene: Scene, point: int, found: Array, least: Array) -> float:
         tight = (_FEW - 1) / (math.pi * least[_FEW])
         scene.densities[point] = max(local if local > _CROWDED else 1.0, tight if tight > _CLUMPED else 1.0)
     return float(scene.densities[point])
+
+
+@kernel
+def all_densities(scene: Scene) -> Array:
+    found, least = np.empty(len(scene.points) + 1, np.int64), np.empty(NEIGHBOURS + 1)
+    for point in range(len(scene.points)):
+        density_at(scene, point, found, least)
+    return scene.densities
