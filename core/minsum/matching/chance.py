@@ -5,10 +5,11 @@ scene, as a decoy, to see how often its points land on something there. If that 
 than on scattered points, each match is worth that much less.
 
 True copies of the pattern make decoys land too. But copies share no points, so of a figure of m points at most
-one start in m can begin a copy. That many of the best decoys are left out, whereas structure helps most of them.
+one start in m can begin a copy. Up to that many decoys that fit throughout are left out. Structure helps far more.
 """
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 
@@ -22,6 +23,21 @@ _MOST_DECOYS = 150
 _PROBES = 14
 _DOUBT = 7.0  # Nats: one rate describes such a scene only roughly.
 _REACH = 2.5  # Standard deviations of the noise.
+_COPY_SHARE, _COPY_REACH = 0.7, 3.0  # A decoy may be a copy if this share of it lands within so many times that.
+_OFTEN = 0.06  # For a probe to land.
+
+
+class _Figure(NamedTuple):
+    chosen: Array
+    length: float  # Of a pair of its points.
+    probes: Array  # Others, relative to that pair.
+
+
+class _Tally(NamedTuple):
+    starts: int
+    decoys: int
+    landed: int
+    together: int  # Pairs of one decoy's probes that both landed. That picks out the decoys that line up.
 
 
 @inline
@@ -40,16 +56,20 @@ def _lands(scene: Scene, taken: Array, place: complex, radius: float, first: int
 
 
 @inline
-def _lay_decoys(
-    scene: Scene, taken: Array, length: float, probes: Array, radius: float, found: Array, tally: Array
-) -> tuple[int, int]:
-    """On unmatched pairs of this length, with `probes` relative to the pair. Counts the starts tried and the decoys.
+def _landings(scene: Scene, taken: Array, figure: _Figure, first: int, second: int, radius: float, found: Array) -> int:
+    origin, span = scene.points[first], scene.points[second] - scene.points[first]
+    landed = 0
+    for probe in figure.probes:
+        landed += _lands(scene, taken, origin + probe * span, radius, first, second, found)
+    return landed
 
-    `tally[k]` counts the decoys on which k probes land.
-    """
+
+@inline
+def _lay_decoys(scene: Scene, taken: Array, figure: _Figure, radius: float, found: Array) -> _Tally:
+    """On unmatched pairs of the figure's length."""
     points = scene.points
-    shortest, longest = max(length - radius, 0.0), length + radius
-    starts = decoys = 0
+    shortest, longest = max(figure.length - radius, 0.0), figure.length + radius
+    starts = decoys = landed = together = copies = copies_landed = copies_together = 0
     for draw in range(min(_STARTS, len(points))):
         first = draw * 7919 % len(points)  # A prime step spreads them over the scene.
         if taken[first] or decoys == _MOST_DECOYS:
@@ -57,14 +77,23 @@ def _lay_decoys(
         starts += 1
         for at in range(find_near(scene, points[first], longest, longest, found[0])):
             second = found[0, at]
-            span = points[second] - points[first]
-            if decoys < _MOST_DECOYS and shortest**2 < square(span) < longest**2 and not taken[second]:
-                landed = 0
-                for probe in probes:
-                    landed += _lands(scene, taken, points[first] + probe * span, radius, first, second, found[1])
-                tally[landed] += 1
-                decoys += 1
-    return starts, decoys
+            fits = shortest**2 < square(points[second] - points[first]) < longest**2
+            if decoys == _MOST_DECOYS or not fits or taken[second]:
+                continue
+            hits = _landings(scene, taken, figure, first, second, radius, found[1])
+            if hits and copies < 1 + starts / len(figure.chosen) + 2 * math.sqrt(starts / len(figure.chosen)):
+                # A copy has noise of its own, and its pair is no more exact than its other points.
+                roughly = _landings(scene, taken, figure, first, second, _COPY_REACH * radius, found[1])
+                if roughly > _COPY_SHARE * len(figure.probes):
+                    copies += 1
+                    copies_landed += hits
+                    copies_together += hits * (hits - 1)
+            decoys += 1
+            landed += hits
+            together += hits * (hits - 1)
+    if landed - copies_landed > _OFTEN * (decoys - copies) * len(figure.probes):
+        return _Tally(starts, decoys, landed, together)  # Here a decoy that fits throughout is no surprise.
+    return _Tally(starts, decoys - copies, landed - copies_landed, together - copies_together)
 
 
 @inline
@@ -84,7 +113,7 @@ def _companion_penalty(scene: Scene, taken: Array, matched: Array, radius: float
 
 
 @kernel
-def _decoy_penalty(scene: Scene, taken: Array, matched: Array, radius: float, found: Array) -> float:
+def _decoy_penalty(scene: Scene, taken: Array, chosen: Array, matched: Array, radius: float, found: Array) -> float:
     count = len(matched)
     # The base spans the middle half of the figure: long enough to fix a direction, short enough to fit elsewhere.
     near, far = count // 4, count - 1 - count // 4
@@ -98,24 +127,14 @@ def _decoy_penalty(scene: Scene, taken: Array, matched: Array, radius: float, fo
             log_density += math.log(max(scene.densities[matched[at]], 1.0))
             filled += 1
     chance = math.pi * radius**2 * math.exp(log_density / filled)
-    tally = np.zeros(filled + 1, np.int64)
-    starts, decoys = _lay_decoys(scene, taken, abs(span), probes[:filled], radius, found, tally)
+    figure = _Figure(chosen, abs(span), probes[:filled])
+    starts, decoys, landed, together = _lay_decoys(scene, taken, figure, radius, found)
 
-    # `together` counts pairs of probes that both land. That picks out the decoys that line up.
-    sampled = len(scene.points) > _STARTS
-    copies = int(starts / count + 1 + 2 * sampled * math.sqrt(starts / count))
-    landed = together = telling = 0
-    for hits in range(filled, -1, -1):
-        excused = min(copies, tally[hits]) if 4 * hits > filled else 0
-        copies -= excused
-        telling += tally[hits] - excused
-        landed += (tally[hits] - excused) * hits
-        together += (tally[hits] - excused) * hits * (hits - 1)
-    land_often = _excess(landed, chance * filled * telling)
+    land_often = _excess(landed, chance * filled * decoys)
     land_together = _excess(together / 2, chance * landed * (filled - 1) / 2)
     if not land_often and not land_together:
         return 0.0
-    rate = max(landed / (filled * telling), together / (landed * max(filled - 1, 1)))
+    rate = max(landed / (filled * decoys), together / (landed * max(filled - 1, 1)))
     pair_excess = _excess(decoys, starts * 4 * math.pi * radius * (abs(span) + radius))
     expected = -math.log(1 - min(rate, 0.95))  # The points to a probe that would give that rate.
     excess = max(0.0, math.log(expected / chance))
@@ -135,4 +154,4 @@ def structure_penalty(scene: Scene, chosen: Array, noise: float) -> float:
         return 0.0
     found = np.empty((2, len(scene.points) + 1), np.int64)
     paired = _companion_penalty(scene, taken, matched[:count], _REACH * noise, found[0])
-    return max(paired, _decoy_penalty(scene, taken, matched[:count], _REACH * noise, found))
+    return max(paired, _decoy_penalty(scene, taken, chosen, matched[:count], _REACH * noise, found))

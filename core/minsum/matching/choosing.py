@@ -17,6 +17,7 @@ class Links(NamedTuple):
 
     pairs: Array
     costs: Array
+    rounds: int = 40  # Of message passing.
 
 
 @stage("choosing")
@@ -37,9 +38,11 @@ def choose(candidates: Array, costs: Array, links: Links | None, cancel: Cancel 
     same = (candidates[first][:, :, None] == candidates[second][:, None, :]) & real[first][:, :, None]
     with_unmatched = (0, 0), (0, 1), (0, 1)
     model.add_pairwise(first, second, np.pad(np.where(same, np.inf, 0), with_unmatched))
-    if links:
+    if links:  # They form too many loops for an exact answer.
         model.add_table(links.pairs, np.pad(links.costs, with_unmatched))
-    labels = solve(model, rounds=40, tolerance=1e-3, effort=0, cancel=cancel).labels
+        labels = solve(model, loop="trw", rounds=links.rounds, tolerance=1e-3, cancel=cancel).labels
+    else:
+        labels = solve(model, rounds=40, tolerance=1e-3, effort=0, cancel=cancel).labels
     return np.where(labels < width, labels, -1)
 
 

@@ -35,12 +35,15 @@ def as_points(points: ArrayLike, name: str) -> Points:
     if array.size > 2 * MOST_POINTS:
         raise InputError(f"The {name} has {len(array):,} points; the limit is {MOST_POINTS:,}.")
     given = np.array(array, np.float64, order="C").reshape(-1).view(np.complex128)
-    if array.size and not abs(given).max() < 1e150:
+    if array.size and not abs(given.view(np.float64)).max() < 1e150:
         raise InputError(f"Point {int(np.argmin(abs(given) < 1e150))} of the {name} is not finite.")
-    distinct, rows = np.unique(given, return_index=True)
+    rows = np.argsort(given.real)
+    distinct = given[rows]
+    if (distinct.real[1:] == distinct.real[:-1]).any():  # Sorting by x alone is several times as fast.
+        distinct, rows = np.unique(given, return_index=True)
     if len(distinct) < 3:
         raise InputError(f"The {name} needs at least 3 different points, and has {len(distinct)}.")
-    if abs(distinct - distinct[0]).max() < 1e-100:
+    if abs(distinct[-1] - distinct[0]) < 1e-100 and abs(distinct - distinct[0]).max() < 1e-100:
         raise InputError(f"The {name}'s points are too close together to compute with. Use smaller units.")
     return Points(distinct, rows, given)
 

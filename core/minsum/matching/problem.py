@@ -20,6 +20,7 @@ ENOUGH_EVIDENCE = 2.5  # Nats. Clutter alone reaches it in well under 1 scene in
 FEWEST_ELASTIC = 5
 _LEAST_SHARE = 0.4  # Of the smaller set, within the part that both cover,
 _ENOUGH_POINTS = 12  # unless this many match.
+_FEWEST_IN_PART = 5  # Of a set that is mostly elsewhere.
 _ELASTIC_SCALE = 1.25  # A change of viewpoint changes the apparent size too.
 _OPEN_RANGE = 1 / 24, 4  # The template's size against the scene's, at an open end. See `Problem._closed`.
 
@@ -75,7 +76,7 @@ class Problem:
         self.unit = spacing(others.distinct)
         self._origin = others.distinct[len(others.distinct) // 2]
         scene = (others.distinct - self._origin) / self.unit
-        if abs(scene).max() > FARTHEST:
+        if abs(scene.view(np.float64)).max() > FARTHEST:
             raise InputError("One of the scene's points is absurdly far from the others. Leave it out.")
         self.scene = index_scene(scene)
 
@@ -90,7 +91,7 @@ class Problem:
             raise InputError("The template and the scene are of wholly different sizes. Give the scale between them.")
 
         # Whole-number coordinates coincide by chance, so they are never taken as more exact than rounding left them.
-        rounded = len(others.distinct) > 2 * len(template) and (others.distinct == others.distinct.round()).all()
+        rounded = len(others.distinct) > 2 * len(template) and _is_whole(others.distinct)
         least_noise = max(min(0.4 / self.unit, 0.1) if rounded else 0.0, 1e-6 * radius)
         leeway = _ELASTIC_SCALE if allowed.elastic else 1.0
         low, high = low / self._size / leeway, high / self._size * leeway
@@ -137,7 +138,8 @@ class Problem:
             places = fit.turn * self.search.template + fit.skew * self.search.template.conj() + fit.shift
             under_template = np.count_nonzero(covers(convex_hull(np.sort(places)), self.scene.points))
             covered = min(covered, max(count, int(under_template)))
-        found = evidence >= ENOUGH_EVIDENCE and count >= max(3, min(_LEAST_SHARE * covered, _ENOUGH_POINTS))
+        fewest = 3 if count >= _LEAST_SHARE * len(fit.chosen) else _FEWEST_IN_PART
+        found = evidence >= ENOUGH_EVIDENCE and count >= max(fewest, min(_LEAST_SHARE * covered, _ENOUGH_POINTS))
 
         own, others, matrix = self._own, self._others, self._matrix(fit)
         rows, partners = own.rows[fit.chosen >= 0], others.rows[fit.chosen[fit.chosen >= 0]]
@@ -156,3 +158,7 @@ class Problem:
         shift = self._origin + self.unit * fit.shift - turn * self._centre - skew * self._centre.conjugate()
         along_x, along_y = turn + skew, 1j * (turn - skew)
         return np.array([[along_x.real, along_y.real, shift.real], [along_x.imag, along_y.imag, shift.imag], [0, 0, 1]])
+
+
+def _is_whole(points: Array) -> bool:
+    return bool(points[0].real.is_integer() and (points == points.round()).all())

@@ -142,8 +142,7 @@ class PoseSearch:
                 ticket.fill(STOP)  # For the attempts that other threads have begun.
 
     def _poses(self) -> Array:
-        poses: Array = self._kept[self._kept["evidence"] > -np.inf]
-        return poses
+        return self._kept[: np.count_nonzero(self._kept["evidence"] > -np.inf)]
 
     def _take(self, poses: Array, work: int) -> None:
         """Rank one attempt's poses. Patience runs down once the best is convincing, and out if it is complete."""

@@ -22,7 +22,7 @@ from minsum.matching.search import Effort
 
 _NEARLY_ALL = 0.75  # With this share matched, no other pose could do much better.
 _BEYOND_DOUBT, _CLEARLY_BETTER = 15.0, 5.0  # Nats.
-_SIDE_EFFORT = 0.15  # For the searches that only check or explain a verdict.
+_MIRROR_EFFORT, _SIZE_EFFORT = 0.15, 0.06  # For the searches that only check or explain a verdict.
 _OTHER_EFFORT = 0.3
 
 
@@ -61,15 +61,17 @@ def _verdict(own: Points, others: Points, allowed: Allowed, effort: Effort, expl
 def _better_if_allowed(own: Points, others: Points, allowed: Allowed, best: Match, effort: Effort) -> str:
     """What the scene really is, if a brief search beyond what was allowed explains it far better."""
 
-    def wider(step: str, template: Points, options: Allowed) -> Match | None:
-        match = find(template, others, options, effort.reduced(step, _SIDE_EFFORT)).best
+    def wider(step: str, share: float, template: Points, options: Allowed) -> Match | None:
+        match = find(template, others, options, effort.reduced(step, share)).best
         as_many = not best.found or match.count >= best.count
         return match if match.found and as_many and match.evidence > max(best.evidence, 0) + _CLEARLY_BETTER else None
 
-    if not allowed.mirror and wider("Checking for a mirror image", own.mirrored(), allowed):
+    if not allowed.mirror and wider("Checking for a mirror image", _MIRROR_EFFORT, own.mirrored(), allowed):
         return "this is a mirror image. Allow mirror images, or check whether one y axis runs the other way."
-    if best.evidence < _BEYOND_DOUBT and (allowed.low or allowed.high < math.inf):
-        match = wider("Checking other sizes", own, Allowed(0, math.inf, mirror=True, elastic=False))
+    most = min(len(own.distinct), len(others.distinct))
+    doubtful = not best.found or (best.evidence < _BEYOND_DOUBT and best.count < _NEARLY_ALL * most)
+    if doubtful and (allowed.low or allowed.high < math.inf):
+        match = wider("Checking other sizes", _SIZE_EFFORT, own, Allowed(0, math.inf, mirror=True, elastic=False))
         size = size_of(match.matrix) if match else allowed.low
         if match and not allowed.low <= size <= allowed.high:
             mirrored = is_mirrored(match.matrix) and not allowed.mirror

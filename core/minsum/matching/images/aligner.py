@@ -12,7 +12,7 @@ from minsum.arrays import Array, as_numbers
 from minsum.cancel import Cancel
 from minsum.errors import InputError
 from minsum.matching.images.guesses import Guesser, Way
-from minsum.matching.images.mapping import Mapping, Observed, fit_mapping
+from minsum.matching.images.mapping import Mapping, Observed, bent_through, fit_mapping
 from minsum.matching.images.pairing import Rough
 from minsum.matching.images.pyramid import Pyramid
 from minsum.matching.images.refining import Checked, Refiner
@@ -21,8 +21,9 @@ from minsum.matching.points import as_pairs
 from minsum.matching.search import Effort
 
 _CLEAR_SHARE = 0.55  # With this much of the common part in agreement, no other way could do better.
-_MOST_POSES = 4  # From one way.
+_MOST_POSES = 5  # From one way.
 _PIN_NEAR, _PIN_MET = 0.04, 0.004  # Of the diagonal: a pin that picks a pose, and one that is met as well as clicks go.
+_CLICK = 20.0  # As a tracker's step: the model through pins alone is no more flexible than clicks can support.
 _SAME_POSE = 3.0  # Steps of the tracker.
 _PINS_ALONE = 3  # So many fix a pose, even if the pixels cannot confirm it.
 
@@ -76,23 +77,20 @@ class Aligner:
             advice = "Not aligned: it is ambiguous. The picture repeats, and fits as well in several places."
             alternatives = tuple(self._answer(each, way) for each in (best, *rivals))
             return replace(self._refusal(f"{advice} Pin a pair to say which."), ambiguous=True, alternatives=alternatives)
-        parts = tuple(self._answer(each, way) for each in others[:1] if _is_elsewhere(each, best))
+        parts = tuple(self._answer(each, way) for each in others[:1] if each.share and _is_elsewhere(each, best))
         best = self._through_pins(refiner.sharpened(best) if best.share else best, pins)
         return replace(self._answer(best, way), alternatives=parts)
 
     def _poses_that_hold(self, refiner: Refiner, pins: Array, effort: Effort) -> list[tuple[str, Checked]]:
         held: list[tuple[str, Checked]] = []
 
-        def is_clear(way: str, rough: Rough) -> bool:
+        def is_clear(way: str, rough: Rough, conclusive: bool = False) -> bool:
             """Whether it holds so well that the search can end."""
             checked = refiner.check(self._led_to_pins(rough, pins))
-            if not checked.holds and rough.proved:
-                pairs = Observed(rough.first, rough.other, np.ones(len(rough.first)), 1.0)
-                checked = Checked(fit_mapping(pairs, Mapping(rough.matrix)), pairs, holds=True)
             if not checked.holds or not self._meets(checked.mapping, pins, _PIN_NEAR).all():
                 return False
             held.append((way, checked))
-            return checked.share > _CLEAR_SHARE or rough.proved
+            return checked.share > _CLEAR_SHARE or (rough.proved and conclusive)
 
         if pins.shape[1] >= 2 and is_clear("pins", self._from_pins(pins)._replace(proved=False)):
             return held
@@ -102,7 +100,7 @@ class Aligner:
             effort._replace(step=f"Trying {way.name}").report(number / len(self._ways))
             clear = False
             for rough in self._rough_poses(number, way, effort.cancel):
-                clear |= is_clear(way.name, rough)
+                clear |= is_clear(way.name, rough, way.conclusive)
                 if (clear and rough.distinctive) or (way.last_resort and not held):
                     break
             if clear:
@@ -132,27 +130,23 @@ class Aligner:
 
     def _led_to_pins(self, rough: Rough, pins: Array) -> Rough:
         """A pose that misses the pins may be a repeat of the right one, so it is shifted onto them."""
-        if self._meets(Mapping(rough.matrix), pins, 2 * _PIN_MET).all() or rough.distinctive:
+        if self._meets(rough.mapping, pins, 2 * _PIN_MET).all() or rough.distinctive:
             return rough
-        shift = (pins[1] - Mapping(rough.matrix)(pins[0])).mean()
-        matrix = np.array([[1, 0, shift.real], [0, 1, shift.imag], [0, 0, 1]]) @ rough.matrix
-        return Rough(matrix, rough.first, rough.other + shift)
+        shift = (pins[1] - rough.mapping(pins[0])).mean()
+        matrix = np.array([[1, 0, shift.real], [0, 1, shift.imag], [0, 0, 1]]) @ rough.mapping.matrix
+        return Rough(rough.mapping._replace(matrix=matrix), rough.first, rough.other + shift)
 
     @staticmethod
     def _from_pins(pins: Array) -> Rough:
-        count = pins.shape[1]
-        mapping = fit_mapping(Observed(pins[0], pins[1], np.ones(count), 20.0, count), Mapping(np.eye(3)))
-        return Rough(mapping.matrix, pins[0], pins[1], proved=True)
+        mapping = fit_mapping(Observed(pins[0], pins[1], np.ones(pins.shape[1]), _CLICK), Mapping(np.eye(3)))
+        return Rough(mapping, pins[0], pins[1], proved=True, step=_CLICK)
 
     def _through_pins(self, checked: Checked, pins: Array) -> Checked:
-        """A pin that the pose meets as nearly as one can click has done its work. Any other is fitted to."""
+        """A pin that the pose meets as nearly as one can click has done its work. The pose is bent to any other."""
         missed = pins[:, ~self._meets(checked.mapping, pins, _PIN_MET)]
         if not missed.size:
             return checked
-        pairs, count = checked.pairs, missed.shape[1]
-        weights = np.r_[np.full(count, pairs.weights.sum()), pairs.weights]
-        pairs = Observed(np.r_[missed[0], pairs.first], np.r_[missed[1], pairs.other], weights, pairs.step, count)
-        return checked._replace(mapping=fit_mapping(pairs, checked.mapping), pairs=pairs)
+        return checked._replace(mapping=bent_through(checked.mapping, checked.pairs.first, missed[0], missed[1]))
 
     @property
     def _shapes(self) -> tuple[tuple[int, int], tuple[int, int]]:
@@ -160,7 +154,12 @@ class Aligner:
 
     def _answer(self, checked: Checked, way: str) -> Alignment:
         pairs = as_pairs(np.c_[checked.pairs.first, checked.pairs.other])
-        return Alignment(True, checked.mapping, self._shapes, pairs, checked.share, way)
+        advice = ""
+        if not checked.share:
+            advice = "The pixels differ too much to refine that, so look at the overlay."
+        elif checked.share < _CLEAR_SHARE:
+            advice = f"Only {checked.share:.0%} of the common part agrees: the rest has changed, or is nearer or further."
+        return Alignment(True, checked.mapping, self._shapes, pairs, checked.share, way, advice)
 
     def _refusal(self, advice: str) -> Alignment:
         return Alignment(False, Mapping(np.eye(3), "similarity"), self._shapes, np.empty((0, 2, 2)), advice=advice)
@@ -196,7 +195,8 @@ def _ties(rival: Checked, best: Checked) -> bool:
     """Whether it fits as well, in the same part of the first image."""
     as_many = 1 - rival.share <= 1.5 * (1 - best.share) + 0.03
     as_alike = rival.unlikeness <= 1.5 * best.unlikeness + 0.005
-    return as_many and as_alike and rival.support > best.support / 2 and not _is_elsewhere(rival, best)
+    as_backed = rival.share > 0 and rival.distinctive >= best.distinctive
+    return as_many and as_alike and as_backed and rival.support > best.support / 2 and not _is_elsewhere(rival, best)
 
 
 def _is_elsewhere(other: Checked, best: Checked) -> bool:

@@ -11,7 +11,7 @@ from minsum.matching.images.pyramid import Pyramid, in_8_bits
 from minsum.stages import stage
 
 _MOST_ENLARGEMENT = 2.0
-_PIXELS_A_FEATURE, _FEWEST, _MOST = 130, 500, 20_000
+_PIXELS_A_FEATURE, _FEWEST, _MOST = 130, 450, 20_000
 
 
 class View(NamedTuple):
@@ -43,7 +43,7 @@ def detect_features(pyramid: Pyramid, view: View) -> Features:
         pixels, mask, to_upright = _slanted(pixels, view)
         to_image = to_image @ to_upright
     most = min(max(_FEWEST, grey.size // _PIXELS_A_FEATURE), _MOST)
-    detector = cv2.SIFT.create(most, contrastThreshold=0.03, enable_precise_upscale=True)
+    detector = cv2.SIFT.create(most, contrastThreshold=0.03)
     found, descriptors = detector.detectAndCompute(pixels, mask)
     x, y, size, degrees = np.array([(*each.pt, each.size, each.angle) for each in found]).reshape(-1, 4).T
     counts = np.empty((0, 128), np.float32) if not found else np.asarray(descriptors)

@@ -11,25 +11,26 @@ from minsum.arrays import Array
 from minsum.cancel import Cancel
 from minsum.matching.images.detection import detect_stars, starriness
 from minsum.matching.images.features import Features, View, detect_features
+from minsum.matching.images.mapping import Mapping
 from minsum.matching.images.pairing import Pairing, Rough
 from minsum.matching.images.pyramid import Pyramid
 from minsum.matching.points import as_pairs, as_points
-from minsum.matching.problem import Allowed, is_searchable
+from minsum.matching.problem import Allowed, find, is_searchable
 from minsum.matching.search import Effort
-from minsum.matching.verdict import each_copy
 from minsum.parallel import in_turn
 
-_SMALL, _MEDIUM, _LARGE, _HUGE = 90_000, 450_000, 1_800_000, 5_000_000  # Pixels of a view.
+_SMALL, _MEDIUM, _LARGE, _HUGE = 60_000, 450_000, 1_800_000, 5_000_000  # Pixels of a view.
 _TILTS = ((2.0, 5), (3.6, 8))  # Each with its number of directions.
-_FEW_STARS, _MANY_STARS = 60, 400
+_FEW_STARS, _MANY_STARS = 60, 500
 _FEWEST_STARS = 5
-_SURE_OF_STARS = 12.0  # Nats.
+_SURE_OF_STARS, _STAR_MISS = 12.0, 0.003  # Nats, and a share of the image's side.
 
 
 class Way(NamedTuple):
     name: str  # As in "Trying ...".
     poses: Callable[[Cancel | None], Iterator[Rough]]
     last_resort: bool = False  # Not worth trying once any pose holds.
+    conclusive: bool = False  # A pose that it proves ends the search.
 
 
 class Guesser:
@@ -42,15 +43,17 @@ class Guesser:
     def ways(self) -> list[Way]:
         small, medium = View(_SMALL), View(_MEDIUM)
         starry = min(self._signs) > 0
-        stars = Way("the brightest blobs", partial(self._by_stars, _FEW_STARS), last_resort=not starry)
+        stars = Way("the brightest blobs", partial(self._by_stars, _FEW_STARS, _FEW_STARS), last_resort=not starry, conclusive=True)
         ways = [self._way("features", small, small), self._way("finer features", medium, medium)]
         ways.insert(0 if starry else 2, stars)
         ways.append(self._way("a mirror image", small._replace(mirrored=True), small))
 
-        rest = [Way("fainter blobs", partial(self._by_stars, _MANY_STARS))] if all(self._signs) else []
+        # If one field is far the narrower, its brightest stars are among the other's faint ones.
+        counts = (_MANY_STARS, _MANY_STARS), (_FEW_STARS // 3, _MANY_STARS), (_MANY_STARS, _FEW_STARS // 3)
+        rest = [Way("fainter blobs", partial(self._by_stars, *each), conclusive=True) for each in counts if all(self._signs)]
         for tilt, directions in _TILTS:
             for step in range(directions):
-                slanted = View(_SMALL * 3 // 2, tilt, 180 * step / directions)
+                slanted = View(2 * _SMALL, tilt, 180 * step / directions)
                 rest += [self._way("slanted views", slanted, small), self._way("slanted views", small, slanted)]
         rest.append(self._way("a mirror image", medium._replace(mirrored=True), medium))
         rest.append(self._way("a negative", medium._replace(inverted=True), medium))
@@ -74,21 +77,27 @@ class Guesser:
     def _by_features(self, views: tuple[View, ...], cancel: Cancel | None) -> Iterator[Rough]:
         return self.pairing(views).poses(cancel)
 
-    def _by_stars(self, count: int, cancel: Cancel | None) -> Iterator[Rough]:
+    def _by_stars(self, own_count: int, other_count: int, cancel: Cancel | None) -> Iterator[Rough]:
         """By geometry alone, since one star looks like another."""
         if not self._stars:
             jobs = (partial(detect_stars, *each) for each in zip(self._pyramids, [s or 1 for s in self._signs], strict=True))
             self._stars = dict(enumerate(in_turn(jobs, 2)))
-        first, other = self._stars[0][:count], self._stars[1][:count]
+        first, other = self._stars[0][:own_count], self._stars[1][:other_count]
         if min(len(first), len(other)) < _FEWEST_STARS:
             return
         own, others = as_points(as_pairs(first), "first image"), as_points(as_pairs(other), "other image")
-        if not is_searchable(own, others, elastic=False):
-            return
         allowed = Allowed(0, math.inf, mirror=True, elastic=False, engine=self._engine)
-        best = next(each_copy(own, others, allowed, Effort(cancel, share=0.25)))
-        for match in (best, *best.alternatives):
-            rows = np.flatnonzero(match.indices >= 0)
-            if match.found or best.ambiguous:
-                sure = best.found and not best.ambiguous and match.evidence > _SURE_OF_STARS
-                yield Rough(match.matrix, first[rows], other[match.indices[rows]], not best.alternatives, sure)
+        while is_searchable(own, others, elastic=False):
+            outcome = find(own, others, allowed, Effort(cancel, share=0.25))
+            best = outcome.best
+            if not best.found:
+                return
+            # Specks that have not moved may be the sensor's own, so they settle nothing.
+            rows = np.flatnonzero(best.indices >= 0)
+            settled = not outcome.ties and np.median(abs(first[rows] - other[best.indices[rows]])) > 1
+            for match in (best, *outcome.ties):
+                rows = np.flatnonzero(match.indices >= 0)
+                exact = np.nanmedian(match.residuals) < _STAR_MISS * math.sqrt(self._pyramids[1].area)
+                proved = not outcome.ties and match.evidence > _SURE_OF_STARS and bool(exact)
+                yield Rough(Mapping(match.matrix), first[rows], other[match.indices[rows]], bool(settled), proved)
+            own, others = own.without(np.flatnonzero(best.indices >= 0)), others.without(best.indices)

@@ -14,8 +14,9 @@ MODELS = ("similarity", "affine", "homography", "smooth warp")
 # Misses below these, in steps of the tracker, are not worth a more flexible model: the pairs' errors are not
 # independent, so some model would always seem to help.
 _NEGLIGIBLE, _NEGLIGIBLE_BEND = 0.08, 0.4
-_BENDS, _FEWEST_TO_BEND = 40, 40
+_BENDS, FEWEST_TO_BEND = 40, 24
 _REWEIGHTINGS = 5
+_PIN_WEIGHT, _PIN_STIFFNESS = 100.0, 1e-5  # Against all other pairs together.
 _OUTLYING = 2.5  # A pair that misses by this many times the usual counts for half.
 
 
@@ -65,7 +66,6 @@ class Observed(NamedTuple):
     other: Array
     weights: Array  # Relative precisions.
     step: float  # The size of a pixel at the resolution that they were measured at, in the other image.
-    pinned: int = 0  # This many at the start are never outliers.
 
 
 @stage("fitting")
@@ -79,7 +79,7 @@ def fit_mapping(pairs: Observed, start: Mapping) -> Mapping:
         matrix = equations.solve(models[-1], weights)
 
     def misfit(places: Array, weights: Array, freedom: float, negligible: float) -> float:
-        count = min(weights.sum() ** 2 / (weights**2).sum() + pairs.pinned, len(weights))
+        count = weights.sum() ** 2 / (weights**2).sum()
         variance = np.average(abs(places - pairs.other) ** 2, weights=weights) / 2
         return float(count * math.log(variance + (negligible * pairs.step) ** 2) + freedom * math.log(2 * count) / 2)
 
@@ -91,7 +91,7 @@ def fit_mapping(pairs: Observed, start: Mapping) -> Mapping:
     model = min(misfits, key=misfits.__getitem__)
     flat = Mapping(matrices[model], model)
     places = flat(pairs.first)
-    if len(places) < _FEWEST_TO_BEND or (not pairs.pinned and np.mean(abs(places - pairs.other) > pairs.step) < 0.1):
+    if len(places) < FEWEST_TO_BEND or np.mean(abs(places - pairs.other) > pairs.step) < 0.1:
         return flat
     bent, weights, freedom = _bent(pairs, flat, start)
     gain = misfit(places, weights, 0, _NEGLIGIBLE_BEND) - misfit(bent(pairs.first), weights, freedom, _NEGLIGIBLE_BEND)
@@ -103,7 +103,6 @@ def _reweighted(pairs: Observed, places: Array) -> Array:
     misses = abs(places - pairs.other)
     scale = _OUTLYING * max(float(np.median(misses)), 0.1 * pairs.step) / math.sqrt(math.sqrt(2) - 1)
     weights: Array = pairs.weights / (1 + (misses / scale) ** 2) ** 2
-    weights[: pairs.pinned] = pairs.weights[: pairs.pinned]
     return weights
 
 
@@ -150,3 +149,14 @@ def _bent(pairs: Observed, flat: Mapping, start: Mapping) -> tuple[Mapping, Arra
         noise = np.average(abs(places - pairs.other) ** 2, weights=weights) + (0.1 * pairs.step) ** 2
         stiffness = max(noise * freedom / (np.vdot(bend, bend).real + 1e-12), 1e-6)  # MacKay's update.
     return Mapping(flat.matrix, MODELS[-1], modes, bend), weights, 2 * float(freedom)
+
+
+def bent_through(mapping: Mapping, anchors: Array, own: Array, theirs: Array) -> Mapping:
+    """Bent so that it takes `own` to `theirs`, and moves the anchors as little as it can."""
+    points = np.r_[own, anchors]
+    modes = Modes.over(points, _BENDS)
+    basis = modes.at(points)
+    targets = np.r_[theirs - projected(mapping.matrix, own), mapping.bend_at(anchors)]
+    weighted = basis.T * np.r_[np.full(len(own), _PIN_WEIGHT), np.full(len(anchors), 1 / len(anchors))]
+    bend = np.linalg.solve(weighted @ basis + _PIN_STIFFNESS * np.eye(basis.shape[1]), weighted @ targets)
+    return Mapping(mapping.matrix, MODELS[-1], modes, bend)

@@ -16,12 +16,13 @@ from minsum.arrays import Array
 from minsum.cancel import Cancel
 from minsum.matching.choosing import Links, choose, neighbour_pairs
 from minsum.matching.images.features import Features
-from minsum.matching.images.mapping import projected
+from minsum.matching.images.mapping import FEWEST_TO_BEND, Mapping, Observed, depths_of, fit_mapping, projected
 from minsum.matching.points import as_pairs
+from minsum.matching.result import size_of
 from minsum.stages import stage
 
 _LABELS = 3
-_MOST_VARIABLES = 700
+_MOST_VARIABLES, _ROUNDS = 700, 6
 _NEIGHBOURS = 10
 _COST_OF_LIKENESS, _EVEN_RATIO = 8.0, 0.65  # A pair's cost grows with its distance over the next label's, from zero.
 _LINK = 2.5  # The reward for two pairs that agree.
@@ -29,17 +30,24 @@ _MOST_TWIST, _MOST_MISS = 0.5, 0.35  # Between two that agree: of the log of the
 _LOWE_RATIO = 0.8
 _TOLERANCE = 2.5  # Pixels of a view.
 _FEWEST = 6
+_DISTINCTIVE = 0.3  # The share of a pose's pairs that must pass the ratio test.
+_SURE_COUNT, _SURE_SPREAD = 25, 0.25  # So many pairs, spread so widely, are more than a logo or a caption.
 _ROWS_AT_ONCE = 1000
 
 
 class Rough(NamedTuple):
     """A pose that is yet to be checked, and the pairs of points that gave it."""
 
-    matrix: Array
+    mapping: Mapping
     first: Array
     other: Array
     distinctive: bool = True  # Enough of those look like nothing else, so the pattern does not repeat.
     proved: bool = False  # It holds even if the pixels differ too much to check it.
+    step: float = 1.0  # The size of a pixel at the resolution that it was found at, in the other image.
+
+    @property
+    def pairs(self) -> Observed:
+        return Observed(self.first, self.other, np.ones(len(self.first)), self.step)
 
 
 class Pairs(NamedTuple):
@@ -61,21 +69,42 @@ class Pairing:
         self._unique = (distances[:, 0] < _LOWE_RATIO * distances[:, 1])[self._rows]
 
     def poses(self, cancel: Cancel | None) -> Iterator[Rough]:
-        """The best supported pose, then the best among the pairs which that leaves, and so on."""
+        """The best supported pose, then the best among the pairs which that leaves, and so on.
+
+        If the engine chose many more pairs than the first pose suits, a bend through them all comes second.
+        """
+        first, other = self._first, self._other
+        is_first = True
         while len(self._rows) >= _FEWEST:
             pairs = self.choose(cancel)
             matrix, agreeing = _consensus(pairs)
             if np.count_nonzero(agreeing) < _FEWEST:
                 return
-            first, other = self._first, self._other
-            yield Rough(
-                other.to_image @ matrix @ np.linalg.inv(first.to_image),
-                projected(first.to_image, pairs.first[agreeing]),
-                projected(other.to_image, pairs.other[agreeing]),
-                distinctive=bool(np.mean(pairs.unique[agreeing]) > 0.4),
-            )
+            own, theirs = self.in_images(pairs)
+            between_images = other.to_image @ matrix @ np.linalg.inv(first.to_image)
+            flat = Mapping(between_images * np.sign(depths_of(between_images, own[agreeing].mean())))
+            yield self._rough(flat, pairs, agreeing)
+
+            if is_first and len(own) >= max(FEWEST_TO_BEND, 1.3 * np.count_nonzero(agreeing)):
+                bent = fit_mapping(Observed(own, theirs, np.ones(len(own)), self._pixel), flat)
+                agreeing = abs(bent(own) - theirs) < _TOLERANCE * self._pixel
+                if bent.modes and np.count_nonzero(agreeing) >= _FEWEST:
+                    yield self._rough(bent, pairs, agreeing)
+            is_first = False
             misses = other.places[self._candidates] - projected(matrix, first.places[self._rows])[:, None]
             self._candidates = np.where(abs(misses) < 2 * _TOLERANCE, -1, self._candidates)
+
+    @property
+    def _pixel(self) -> float:
+        """Of the other's view, in its image."""
+        return size_of(self._other.to_image)
+
+    def _rough(self, mapping: Mapping, pairs: Pairs, agreeing: Array) -> Rough:
+        own, theirs = self.in_images(pairs)
+        distinctive = bool(np.mean(pairs.unique[agreeing]) > _DISTINCTIVE)
+        spread = max(_spread(pairs.first[agreeing], self._first), _spread(pairs.other[agreeing], self._other))
+        proved = distinctive and np.count_nonzero(agreeing) >= _SURE_COUNT and spread >= _SURE_SPREAD
+        return Rough(mapping, own[agreeing], theirs[agreeing], distinctive, bool(proved), self._pixel)
 
     def choose(self, cancel: Cancel | None) -> Pairs:
         """With no engine, the pairs that pass the ratio test."""
@@ -85,13 +114,16 @@ class Pairing:
             links = self._links()
             # Only a feature that looks right by itself, or has a link, could be worth matching.
             active = np.union1d(links.pairs, np.flatnonzero(self._costs[:, 0] < 0))
-            links = Links(np.searchsorted(active, links.pairs), links.costs)
+            links = Links(np.searchsorted(active, links.pairs), links.costs, _ROUNDS)
             if len(active):
                 ranks[active] = choose(self._candidates[active], self._costs[active], links, cancel)
         kept = np.flatnonzero(ranks >= 0)
         partners = self._candidates[kept, ranks[kept]]
         unique = self._unique[kept] & (ranks[kept] == 0)
         return Pairs(self._first.places[self._rows[kept]], self._other.places[partners], unique)
+
+    def in_images(self, pairs: Pairs) -> tuple[Array, Array]:
+        return projected(self._first.to_image, pairs.first), projected(self._other.to_image, pairs.other)
 
     @stage("costs")
     def _links(self) -> Links:
@@ -109,6 +141,12 @@ class Pairing:
         agree &= (self._candidates[one] >= 0)[:, :, None] & (self._candidates[two] >= 0)[:, None, :]
         linked = agree.any(axis=(1, 2))
         return Links(pairs[linked], -_LINK * agree[linked])
+
+
+def _spread(points: Array, features: Features) -> float:
+    """The share of the cells with features, in a coarse grid, that hold one of these points."""
+    side = features.places.std() / 3
+    return len(np.unique((points / side).round())) / len(np.unique((features.places / side).round()))
 
 
 @stage("costs")

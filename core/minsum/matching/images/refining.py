@@ -11,6 +11,7 @@ from minsum.matching.images.mapping import Mapping, Observed, depths_of, fit_map
 from minsum.matching.images.pairing import Rough
 from minsum.matching.images.pyramid import Pyramid
 from minsum.matching.images.tracking import RADIUS, Patches, Tracked, track
+from minsum.matching.result import is_mirrored
 from minsum.stages import stage
 
 _PATCHES = 250
@@ -23,6 +24,7 @@ _LEAST_CHANCE = 0.02  # That a patch agrees with a wrong pose.
 _FREE_PATCHES = 5  # Fitting the pose makes this many agree.
 _ENOUGH_EVIDENCE = 15.0  # Nats.
 _LEAST_SHARE = 0.12  # Beyond chance. A logo or a time stamp that two pictures share covers less.
+_DOUBTFUL_SHARE = 0.45
 _FEWEST = 8
 _MOST_SPREADS = 6
 _MOST_STRETCH = 8.0
@@ -35,9 +37,9 @@ class Checked(NamedTuple):
     share: float = 0.0  # Of the patches in the common part that agree.
     support: float = 0.0  # The area that they stand for, in the first image.
     unlikeness: float = 1.0  # One less their usual correlation.
-    evidence: float = 0.0
     seeds: Array = np.empty(0, complex)  # The centres of all patches.
     level: int = 0  # A step was 2**level pixels of the coarser image.
+    distinctive: bool = False  # As its rough pose was.
 
 
 class Refiner:
@@ -47,9 +49,8 @@ class Refiner:
 
     def check(self, rough: Rough) -> Checked:
         """At a coarse level. A pose is often right only near its features, so it is fitted again while it spreads."""
-        front = np.sign(depths_of(rough.matrix, rough.first.mean(keepdims=True))[0])
-        mapping = Mapping(rough.matrix * front)
-        best = Checked(mapping, Observed(rough.first, rough.other, np.ones(len(rough.first)), 1.0), holds=False)
+        mapping = rough.mapping
+        best = Checked(mapping, rough.pairs, holds=False)
         seeds, level, area = self._seeds(mapping)
         most = 0
         for _ in range(_MOST_SPREADS if len(seeds) >= _FEWEST else 0):
@@ -62,22 +63,29 @@ class Refiner:
             if count > most:
                 unlikeness = 1 - float(np.median(tracked.likeness[tracked.likeness > _ALIKE]))
                 support = area * count / len(seeds)
-                best = Checked(mapping, agreeing, False, count / tried, support, unlikeness, 0.0, seeds, level)
+                best = Checked(mapping, agreeing, False, count / tried, support, unlikeness, seeds, level)
             if count < 1.05 * most or count > 0.85 * tried:
                 break
             most = count
-        return self._judged(best) if best.share else best
+        # One window of a building fits any other, and its mirror image too, so that needs more to agree.
+        doubtful = not rough.distinctive or is_mirrored(rough.mapping.matrix_at(rough.first.mean()))
+        if best.share > doubtful * _DOUBTFUL_SHARE and self._beats_decoys(best):
+            return best._replace(holds=True, distinctive=rough.distinctive)
+        if rough.proved:
+            mapping = fit_mapping(rough.pairs, rough.mapping)
+            return Checked(mapping, rough.pairs, self._is_plausible(mapping, rough.first), support=len(rough.first) / 1e3)
+        return best
 
-    def _judged(self, checked: Checked) -> Checked:
+    def _beats_decoys(self, checked: Checked) -> bool:
         """Whether far more patches agree than do when each is put a little way off."""
-        decoys = self._track(checked.mapping, checked.seeds, checked.level, _DECOY)[1]
+        decoys = self._track(checked.mapping, checked.seeds[:: 1 + len(checked.seeds) // 120], checked.level, _DECOY)[1]
         chance = max(float(np.mean((decoys.likeness > _ALIKE) & (abs(decoys.moves) < _AGREEING))), _LEAST_CHANCE)
         count = len(checked.pairs.first)
         tried = count / checked.share
         share = min(max((count - _FREE_PATCHES) / tried, chance), 0.999)
         evidence = tried * (share * math.log(share / chance) + (1 - share) * math.log((1 - share) / (1.001 - chance)))
-        holds = evidence > _ENOUGH_EVIDENCE and share > chance + _LEAST_SHARE
-        return checked._replace(holds=holds and self._is_plausible(checked.mapping, checked.pairs.first), evidence=evidence)
+        holds: bool = evidence > _ENOUGH_EVIDENCE and share > chance + _LEAST_SHARE
+        return holds and self._is_plausible(checked.mapping, checked.pairs.first)
 
     def sharpened(self, checked: Checked) -> Checked:
         """At finer and finer levels, for as long as the images are alike in that much detail."""
