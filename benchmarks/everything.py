@@ -106,8 +106,8 @@ def in_window(shell, feature, first, second=None, *_):
 
     def open_files():
         if feature == "match":
-            workspace.load_side("template", first)
-            workspace.load_side("scene", second)
+            workspace.files.open("template", first)
+            workspace.files.open("scene", second)
         else:
             for path in filter(None, (first, second)):
                 shell.open(path)

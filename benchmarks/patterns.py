@@ -88,7 +88,9 @@ def accuracy(indices, truth):
 
 def moved(rng, points, jitter, size=1.0):
     """Turned and shifted at random."""
-    return size * turned(points, rng.uniform(0, 2 * np.pi)) + rng.uniform(0, SIDE, 2) + rng.normal(0, jitter, points.shape)
+    return (
+        size * turned(points, rng.uniform(0, 2 * np.pi)) + rng.uniform(0, SIDE, 2) + rng.normal(0, jitter, points.shape)
+    )
 
 
 def mirrored(rng, m, outliers=0):

@@ -116,7 +116,10 @@ def large(seed):
             for scale in ((0.5, 2), None):
                 start = time.perf_counter()
                 match = minsum.match_points(template, scene, **EVERY_OPTION | {"scale": scale})
-                seconds, right = time.perf_counter() - start, is_right(match, rows) if name == "there" else not match.found
+                seconds, right = (
+                    time.perf_counter() - start,
+                    is_right(match, rows) if name == "there" else not match.found,
+                )
                 text = f"{m:,} points, {name}, scales {scale or 'open'}: {'right' if right else 'WRONG'}, {ms(seconds)}"
                 print(f"  {text}", verdict(right and seconds < 5, "5 s"))
 

@@ -11,7 +11,7 @@ from PySide6.QtGui import QImage
 from PySide6.QtTest import QTest
 
 from minsum_app import theme
-from minsum_app.workspaces.match.samples import star_pattern
+from minsum_app.workspaces.match.samples import star_pattern, two_views
 from minsum_assets import image_samples
 
 sys.path.append(str(Path(__file__).parent.parent / "benchmarks"))
@@ -76,9 +76,9 @@ def record(shell):
         )
     film.hold(1500)
     shell.tabs.setCurrentIndex(1)
-    for _ in range(12):
-        match.edit(match.state.turned(np.exp(0.15j)))
-        film.take(90)
+    canvas = match.canvases["scene"]
+    for offset in (QPoint(36, 20), QPoint(-36, -20)):
+        film.drag(canvas, canvas.to_screen(match.state.scene.points[3]).toPoint(), offset, 7)
     film.hold(1500)
     shell.tabs.setCurrentIndex(2)
     wait_until(lambda: text.solved)
@@ -105,3 +105,6 @@ if __name__ == "__main__":
         for tab, name, colours in ((1, "match", theme.DARK), (2, "text", theme.LIGHT), (3, "rank", theme.DARK)):
             shell.tabs.setCurrentIndex(tab)
             capture(shell, name, colours)
+        shell.tabs.setCurrentIndex(1)
+        shell.workspace.edit(two_views())
+        capture(shell, "align", theme.DARK)

@@ -206,7 +206,9 @@ def test_a_search_reports_progress_and_can_be_stopped():
     assert len(steps) == 3 and steps[0] == ("Trying features", 0) and steps[2][1] > steps[1][1]
 
 
-@pytest.mark.parametrize("image", [np.zeros(50), np.zeros((5, 50)), np.zeros((3, 50, 50)), np.zeros((50, 50, 0)), "a.png"])
+@pytest.mark.parametrize(
+    "image", [np.zeros(50), np.zeros((5, 50)), np.zeros((3, 50, 50)), np.zeros((50, 50, 0)), "a.png"]
+)
 def test_what_is_not_an_image_is_refused(image):
     with pytest.raises(minsum.InputError, match="first image"):
         minsum.align(image, photo())

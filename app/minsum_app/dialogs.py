@@ -7,7 +7,9 @@ from pathlib import Path
 from typing import Any
 
 from PySide6.QtCore import QMimeData, Qt
-from PySide6.QtWidgets import QFileDialog, QMessageBox, QWidget
+from PySide6.QtWidgets import QComboBox, QDialog, QDialogButtonBox, QFileDialog, QFormLayout, QMessageBox, QWidget
+
+from minsum_app.widgets import label
 
 Button = QMessageBox.StandardButton
 
@@ -82,6 +84,33 @@ def _question(parent: QWidget, text: str, buttons: Button) -> QMessageBox:
     box = QMessageBox(QMessageBox.Icon.Question, "MinSum", text, buttons, parent)
     box.setTextFormat(Qt.TextFormat.PlainText)
     return box
+
+
+def ask_for_columns(parent: QWidget, name: str, choices: Sequence[str], answered: Callable[[str, str], None]) -> None:
+    """Which columns of a table are x and y."""
+    box = QDialog(parent)
+    box.setWindowTitle("Pick the coordinates")
+    form = QFormLayout(box)
+    form.addRow(label(f"Which columns of {name} hold the coordinates?"))
+    pickers = QComboBox(), QComboBox()
+    for number, (axis, picker) in enumerate(zip(("&x", "&y"), pickers, strict=True)):
+        picker.addItems(choices)
+        picker.setCurrentIndex(number)
+        form.addRow(axis, picker)
+    buttons = QDialogButtonBox(QDialogButtonBox.StandardButton.Ok | QDialogButtonBox.StandardButton.Cancel)
+    buttons.accepted.connect(box.accept)
+    buttons.rejected.connect(box.reject)
+    form.addRow(buttons)
+
+    def finish(accepted: int) -> None:
+        try:
+            if accepted:
+                answered(*(picker.currentText() for picker in pickers))
+        finally:
+            box.deleteLater()
+
+    box.finished.connect(finish)
+    box.open()
 
 
 def ask_to_keep(parent: QWidget, answered: Callable[[bool], None]) -> None:

@@ -63,7 +63,7 @@ class Picture:
         return _prepared(self)
 
 
-@lru_cache(maxsize=2)
+@lru_cache(maxsize=3)  # Two that are being aligned, and one being outlined.
 def _read(picture: Picture) -> Array:
     assert picture.path
     return read_image(picture.path, page=picture.page)

@@ -1,5 +1,6 @@
 """A canvas with a picture behind it."""
 
+import math
 from contextlib import suppress
 from functools import lru_cache
 
@@ -42,37 +43,40 @@ class PictureCanvas(Canvas):
         return QRectF(-0.5, -0.5, *self._picture.shape[::-1]) if self._picture else QRectF(0, 0, 1, 1)
 
     def paint_backdrop(self, painter: QPainter) -> None:
-        if not self._levels:
-            return
-        # Qt interpolates without averaging, so a large image is drawn from a halved copy.
-        level = max(0, int(-np.log2(self.zoom * self.devicePixelRatioF())))
-        while len(self._levels) <= level:
-            half = (self._levels[-1].size() / 2).expandedTo(QSize(1, 1))
-            self._levels.append(self._levels[-1].scaled(half, mode=Qt.TransformationMode.SmoothTransformation))
-        painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform, self.zoom < _CRISP_ZOOM)
-        painter.drawImage(self.picture_box, self._levels[level])
+        if self._levels:
+            self.paint_halved(painter, self._levels, self.picture_box)
+
+    def paint_halved(self, painter: QPainter, levels: list[QImage], box: QRectF) -> None:
+        """Qt interpolates without averaging, so a large image is drawn from a halved copy, which joins `levels`."""
+        zoom = math.sqrt(abs(painter.transform().determinant())) * box.width() / levels[0].width()
+        level = max(0, int(-math.log2(zoom * self.devicePixelRatioF())))
+        while len(levels) <= level:
+            half = (levels[-1].size() / 2).expandedTo(QSize(1, 1))
+            levels.append(levels[-1].scaled(half, mode=Qt.TransformationMode.SmoothTransformation))
+        painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform, zoom < _CRISP_ZOOM)
+        painter.drawImage(box, levels[level])
 
     def paint_levels(self, painter: QPainter, levels: Array, step: int) -> None:
         """Grey levels for blocks of pixels, in place of the picture."""
-        image = _to_image(levels)
+        image = to_image(levels)
         painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform, self.zoom < _CRISP_ZOOM)
         painter.setClipRect(self.picture_box)
-        painter.drawImage(_covering(image, step), image)
+        painter.drawImage(covering(image, step), image)
 
 
-@lru_cache(maxsize=2)
+@lru_cache(maxsize=3)
 def _pyramid(picture: Picture, clipped: float) -> list[QImage]:
     """Shared by the canvases that show this picture, which add smaller levels as they need them."""
-    return [_to_image(for_display(picture.pixels, clipped))]
+    return [to_image(for_display(picture.pixels, clipped))]
 
 
-def _to_image(pixels: Array) -> QImage:
+def to_image(pixels: Array) -> QImage:
     pixels = np.ascontiguousarray(pixels)
     layout = QImage.Format.Format_Grayscale8 if pixels.ndim == 2 else QImage.Format.Format_RGB888
     image = QImage(pixels.data, pixels.shape[1], pixels.shape[0], pixels.strides[0], layout)
     return image.convertToFormat(QImage.Format.Format_RGB32)
 
 
-def _covering(image: QImage, step: int) -> QRectF:
+def covering(image: QImage, step: int) -> QRectF:
     """Pixel centres lie on whole numbers, so an image starts half a pixel before zero."""
     return QRectF(-0.5, -0.5, image.width() * step, image.height() * step)

@@ -52,10 +52,10 @@ class Shell(QMainWindow):
         self.resize(self.screen().availableSize().boundedTo(QSize(1360, 840)))
 
         self.banner, self.tabs, self._stack = Banner(), QTabBar(drawBase=False), QStackedWidget()
-        self._segment = SegmentWorkspace()
+        self._segment, self._match = SegmentWorkspace(), MatchWorkspace()
         self.workspaces: list[Workspace[Any, Any]] = [
             self._segment,
-            MatchWorkspace(),
+            self._match,
             TextWorkspace(),
             RankWorkspace(),
             LabWorkspace(),
@@ -134,7 +134,12 @@ class Shell(QMainWindow):
             event.acceptProposedAction()
 
     def dropEvent(self, event: QDropEvent) -> None:
-        if files := local_files(event.mimeData()):
+        files = local_files(event.mimeData())
+        if len(files) == 2 and self._match.files.belong_together(files):
+            self.tabs.setCurrentIndex(self.workspaces.index(self._match))
+            with self._match.reporting():
+                self._match.files.open_both(*files)
+        elif files:
             self.open(files[0])
         else:
             self.tabs.setCurrentIndex(0)

@@ -56,7 +56,7 @@ class ValueSlider(QWidget):
             lambda place: self.changed.emit(values[place], self._drag if self.slider.isSliderDown() else None)
         )
 
-    def accept_typing(self, parse: Callable[[str], float]) -> None:
+    def accept_typing(self, parse: Callable[[str], object]) -> None:
         """Let the reading be typed over. `parse` raises ValueError for what it cannot read, which is then put back."""
 
         def take() -> None:

@@ -33,6 +33,7 @@ class Kernels(Flag):
     MATCHING = auto()
     TEXT = auto()
     LOOPS = auto()
+    ALIGNING = auto()
     TRACES = auto()
 
 
@@ -75,6 +76,12 @@ def _matching() -> None:
     scene = np.random.default_rng(0).random((200, 2))
     minsum.match_points(scene[:8], scene, elastic=True)
     minsum.match_points(scene[:8], scene, model="ring")
+    minsum.match_points(scene[:30] * (1, -1), scene[:40])  # A refusal takes other steps than a match.
+
+
+def _aligning() -> None:
+    speckle = np.random.default_rng(0).random((40, 40)).repeat(4, axis=0).repeat(4, axis=1)
+    minsum.align(speckle, speckle[3:, 5:])
 
 
 def _text() -> None:
@@ -112,6 +119,7 @@ _EXERCISES: dict[Kernels, Callable[[], object]] = {
     Kernels.MASKS: _masks,
     Kernels.PRIORS: _priors,
     Kernels.MATCHING: _matching,
+    Kernels.ALIGNING: _aligning,
     Kernels.TEXT: _text,
     Kernels.METHODS: _methods,
     Kernels.LOOPS: _loops,

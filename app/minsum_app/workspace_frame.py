@@ -1,6 +1,7 @@
 """The layout that every workspace has: a toolbar, a stage, a line of hints and a sidebar."""
 
 from collections.abc import Iterable
+from html import escape
 
 from PySide6.QtCore import QSize, Qt
 from PySide6.QtGui import QAction
@@ -15,17 +16,17 @@ class WorkspaceFrame(QWidget):
     def __init__(self) -> None:
         super().__init__()
         self.toolbar, self.hint, self.status = QToolBar(), label(), label(style="muted")
+        self._footer = row(self.hint, self.status, parent=frame("footer"), margins=(12, 7))
 
     def arrange(self, stage: QWidget, controls: Iterable[QWidget]) -> None:
         self.toolbar.setIconSize(QSize(20, 20))
         self.toolbar.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
         self.hint.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
-        footer = row(self.hint, self.status, parent=frame("footer"), margins=(12, 7))
         self.status.setSizePolicy(QSizePolicy.Policy.Fixed, QSizePolicy.Policy.Preferred)
         main = QVBoxLayout()
         main.addWidget(self.toolbar)
         main.addWidget(stage, 1)
-        main.addWidget(footer)
+        main.addWidget(self._footer)
 
         sidebar = frame("sidebar")
         column = QVBoxLayout(sidebar)
@@ -62,9 +63,15 @@ class WorkspaceFrame(QWidget):
         self.toolbar.addWidget(spacer)
         self._add_tool(main).setObjectName("primary")
 
+    def add_to_footer(self, widget: QWidget) -> None:
+        layout = self._footer.layout()
+        assert layout
+        layout.addWidget(widget)
+
     def set_hint(self, text: str, trouble: bool = False) -> None:
         """What to do next or, as `trouble`, why the document has no answer."""
         self.hint.setText(text)
+        self.hint.setToolTip(f"<p>{escape(text)}</p>")  # A narrow window cuts a long one short.
         if trouble != bool(self.hint.objectName()):
             self.hint.setObjectName("trouble" if trouble else "")
             self.hint.style().polish(self.hint)

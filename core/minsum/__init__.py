@@ -18,8 +18,8 @@ if TYPE_CHECKING:
     from minsum.inference.model import Model, Solution
     from minsum.inference.race import race
     from minsum.inference.solve import solve
-    from minsum.matching.images.detection import detect_points
     from minsum.matching.images.aligner import Aligner, align
+    from minsum.matching.images.detection import detect_points
     from minsum.matching.images.result import Alignment
     from minsum.matching.match import match_all, match_points
     from minsum.matching.result import Match

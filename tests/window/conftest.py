@@ -113,6 +113,11 @@ def user(qtbot, shell, picture_file):
 
 
 @pytest.fixture
+def user_at(qtbot, shell):
+    return lambda canvas: User(qtbot, shell, canvas)
+
+
+@pytest.fixture
 def sides(qtbot, shell):
     """A user at the Match workspace's template, and one at its scene."""
     qtbot.keyClick(shell, Qt.Key.Key_2, Qt.KeyboardModifier.ControlModifier)

@@ -59,18 +59,26 @@ def _export() -> argparse.ArgumentParser:
 
 
 def _match() -> argparse.ArgumentParser:
-    parser = argparse.ArgumentParser("minsum match", description="Find a template of points in a scene of points.")
-    parser.epilog = "The exit status is 3 if the template is not found."
+    about = "Align two images, or find a template of points in a scene of points."
+    parser = argparse.ArgumentParser("minsum match", description=about)
+    parser.epilog = "The exit status is 3 if the template is not found, or the images cannot be aligned."
     add = parser.add_argument
-    add("template", type=Path, metavar="TEMPLATE", help="CSV or JSON")
-    add("scene", type=Path, metavar="SCENE")
-    add("--scale", type=float, nargs=2, default=(1, 1), metavar=("LEAST", "GREATEST"), help="its size in the scene")
+    add("template", type=Path, metavar="TEMPLATE", help="an image, or points as CSV or JSON")
+    add("scene", type=Path, metavar="SCENE", help="the same; against a table, an image gives its bright blobs")
+    add("--out", type=Path, metavar="FILE", help="the template image aligned to the scene, or matches as .csv or .json")
+    add("--json", action="store_true", help="print the result's fields as JSON")
+    places = "X", "Y", "SCENE_X", "SCENE_Y"
+    add("--pin", type=float, nargs=4, action="append", metavar=places, help="for images, a pair that must match")
+
+    add = parser.add_argument_group("for points").add_argument
+    add("--all", action="store_true", dest="every", help="find every copy")
+    add("--scale", type=float, nargs=2, metavar=("LEAST", "GREATEST"), help="its size in the scene; 0 inf for any")
     add("--mirror", action="store_true", help="allow mirror images")
     add("--elastic", action="store_true", help="allow a change of viewpoint or a smooth deformation")
     add("--model", choices=("default", "ring"), default="default", help="ring is the paper's model")
     add("--method", choices=METHODS, default="auto", help="the product, for the ring model")
-    add("--out", type=Path, metavar="FILE", help="write the matches as .csv, or them and the transform as .json")
-    add("--json", action="store_true", help="print the result's fields as JSON")
+    for side in ("template", "scene"):
+        add(f"--{side}-columns", nargs=2, default=(), metavar=("X", "Y"), help="by heading, or by number from 1")
     return parser
 
 

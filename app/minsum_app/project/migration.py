@@ -3,7 +3,7 @@
 import json
 import math
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Annotated, Any
 
 import msgspec
 
@@ -29,10 +29,19 @@ class _SharedStroke:
 
 def migrated(header: dict[str, Any]) -> dict[str, Any]:
     """Raises LookupError, TypeError or ValueError if it is damaged."""
-    documents = header["documents"]
-    if header["version"] >= 2 or "segment" not in documents:
+    if header["version"] >= 2:
         return header
-    return header | {"documents": documents | {"segment": _segment_document(documents["segment"])}}
+    steps = {"segment": _segment_document, "match": _match_document}
+    documents = msgspec.convert(header["documents"], dict[str, Any])
+    return header | {"documents": {name: steps[name](old) if name in steps else old for name, old in documents.items()}}
+
+
+def _match_document(old: dict[str, Any]) -> dict[str, Any]:
+    """Version 1 allowed sizes from 1 / scale to scale."""
+    old = msgspec.convert(old, dict[str, Any])
+    options = msgspec.convert(old.get("options", {}), dict[str, Any])
+    scale = msgspec.convert(options.get("scale", 1.0), Annotated[float, msgspec.Meta(gt=0)])
+    return old | {"options": options | {"sizes": (1 / scale, scale)}}
 
 
 def _segment_document(old: dict[str, Any]) -> dict[str, Any]:

@@ -106,6 +106,14 @@ class TimingPanel(QWidget):
     def highlighted(self) -> str:
         return self._tables[self.page.name].highlighted
 
+    def offer(self, pages: Sequence[Page]) -> None:
+        """Only these pages apply to the document."""
+        for number, page in sorted(enumerate(self._pages), key=lambda each: each[1] not in pages):
+            if self.tabs.isTabVisible(number) != (page in pages):
+                self.tabs.setTabVisible(number, page in pages)
+        if self.page not in pages:
+            self.tabs.setCurrentIndex(self._pages.index(pages[0]))
+
     def highlight(self, page: Page, name: str) -> None:
         """Mark the row that made the answer on screen."""
         self._tables[page.name].highlight(name)

@@ -1,4 +1,4 @@
-"""Images in, and masks out."""
+"""Images in and out."""
 
 import io
 import struct
@@ -19,9 +19,15 @@ if TYPE_CHECKING:
     from tifffile import TiffFile
 
 SUFFIXES = (".png", ".jpg", ".jpeg", ".tif", ".tiff", ".bmp", ".webp")
+WRITTEN_SUFFIXES = (".png", ".tif", ".tiff", ".jpg", ".jpeg")
 _FORMATS = ("PNG", "JPEG", "TIFF", "BMP", "WEBP")
 _TIFF_STARTS = b"II*\0", b"MM\0*", b"II+\0", b"MM\0+"
 _DEEP_COLOUR_PNGS = b"\x10\x02", b"\x10\x04", b"\x10\x06"  # The header's bit depth and colour type.
+
+
+def is_image(path: Path) -> bool:
+    """By its name."""
+    return path.suffix.lower() in SUFFIXES
 
 
 @contextmanager
@@ -186,3 +192,30 @@ def png_bytes(pixels: Array) -> bytes:
 def write_png(path: str | Path, pixels: Array) -> None:
     with replacing(Path(path)) as file:
         file.write(png_bytes(pixels))
+
+
+def suffix_for(pixels: Array) -> str:
+    """Of a format that holds these values exactly."""
+    return ".png" if pixels.dtype in (np.uint8, np.uint16) else ".tif"
+
+
+def require_writable(path: Path, pixels: Array) -> None:
+    suffix = path.suffix.lower()
+    if suffix not in WRITTEN_SUFFIXES:
+        raise InputError(f"Images are saved as .png, .tif or .jpg, and {path.name} is none of them.")
+    if pixels.dtype != np.uint8 and suffix not in (suffix_for(pixels), ".tif", ".tiff"):
+        raise InputError(f"A {suffix} file cannot hold this image's {pixels.dtype} values. Save it as .tif.")
+
+
+def write_image(path: Path, pixels: Array) -> None:
+    """In the format that the suffix names, at the pixels' own depth."""
+    require_writable(path, pixels)
+    with replacing(path) as file:
+        if path.suffix.lower() == ".png":
+            file.write(png_bytes(pixels))
+        elif path.suffix.lower() in (".jpg", ".jpeg"):
+            Image.fromarray(pixels).save(file, "JPEG", quality=95, subsampling=0)
+        else:
+            import tifffile
+
+            tifffile.imwrite(file, pixels, photometric="rgb" if pixels.ndim == 3 else "minisblack")

@@ -1,40 +1,115 @@
-"""Point matches out, as CSV or JSON."""
+"""Point matches and alignments out, as CSV or JSON. Numbers are written with all their digits."""
 
-import json
 import math
+from collections.abc import Sequence
+from decimal import Decimal
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from minsum.arrays import Array
 from minsum.errors import InputError
-from minsum.formats.files import replacing
-from minsum.formats.tables import write_table
+from minsum.formats.files import write_json
+from minsum.formats.images import WRITTEN_SUFFIXES, require_writable, write_image
+from minsum.formats.points import PointTable
+from minsum.formats.tables import NUMBER, write_table
 
 if TYPE_CHECKING:
+    from minsum.matching.images.result import Alignment
     from minsum.matching.result import Match
 
-
-def match_json(match: "Match") -> str:
-    def finite(value: float | None) -> float | None:
-        return value if value is not None and math.isfinite(value) else None
-
-    fields = {"found": match.found, "indices": match.indices.tolist(), "transform": match.matrix.tolist()}
-    fields |= {"residuals": list(map(finite, match.residuals.tolist())), "advice": match.advice}
-    return json.dumps(fields | {"evidence": finite(match.evidence), "energy": finite(match.energy)})
+_PLACES = "template_x", "template_y", "scene_x", "scene_y"
 
 
-def write_match(path: Path, match: "Match", template: Array, scene: Array) -> None:
-    """JSON holds the transform too. CSV has a row for each template point, blank where it is missing."""
+def _finite(value: float | None) -> float | None:
+    return value if value is not None and math.isfinite(value) else None
+
+
+def _match_fields(match: "Match") -> dict[str, Any]:
+    return {
+        "found": match.found,
+        "indices": match.indices.tolist(),
+        "transform": match.matrix.tolist(),
+        "residuals": list(map(_finite, match.residuals.tolist())),
+        "advice": match.advice,
+        "evidence": _finite(match.evidence),
+        "energy": _finite(match.energy),
+        "ambiguous": match.ambiguous,
+        "alternatives": list(map(_match_fields, match.alternatives)),
+    }
+
+
+def matches_fields(matches: Sequence["Match"], template: PointTable, scene: PointTable) -> dict[str, Any]:
+    """The first match's fields, with any further copies under `copies`."""
+    fields = _match_fields(matches[0]) | {"copies": list(map(_match_fields, matches[1:]))}
+    for side, table in (("template", template), ("scene", scene)):
+        if table.extras.sky_centre:
+            fields[f"{side}_sky_centre"] = table.extras.sky_centre
+    return fields
+
+
+def require_match_file(path: Path) -> None:
     if path.suffix.lower() not in (".csv", ".json"):
         raise InputError(f"Matches are saved as .csv or .json, and {path.name} is neither.")
-    if not match.found:
-        raise InputError(f"There is no match to save. {match.advice}")
+
+
+def write_matches(path: Path, matches: Sequence["Match"], template: PointTable, scene: PointTable) -> None:
+    """JSON holds the transforms too. CSV has a row for each template point of each copy, blank where it is missing."""
+    require_match_file(path)
+    if not matches[0].found:
+        raise InputError(f"There is no match to save. {matches[0].advice}")
     if path.suffix.lower() == ".json":
-        with replacing(path) as file:
-            file.write(f"{match_json(match)}\n".encode())
+        write_json(path, matches_fields(matches, template, scene), indent=None)
         return
-    rows: list[list[object]] = [["template", "template_x", "template_y", "scene", "scene_x", "scene_y", "residual"]]
-    for row, (index, residual) in enumerate(zip(match.indices.tolist(), match.residuals.tolist(), strict=True)):
-        partner = [index, *scene[index].tolist(), residual] if index >= 0 else [""] * 4
-        rows.append([row, *template[row].tolist(), *partner])
+    several = len(matches) > 1
+    header = ["template", *_PLACES[:2], "scene", *_PLACES[2:], "residual", *["copy"] * several]
+    header += [f"template {each}" for each in template.extras.headings]
+    header += [f"scene {each}" for each in scene.extras.headings]
+    rows: list[Sequence[object]] = [header]
+    for copy, match in enumerate(matches, 1):
+        for row, (index, residual) in enumerate(zip(match.indices.tolist(), match.residuals.tolist(), strict=True)):
+            partner = [index, *scene.points[index].tolist(), residual] if index >= 0 else [""] * 4
+            extras = map(_as_written, template.extras.of(row) + scene.extras.of(index))
+            rows.append([row, *template.points[row].tolist(), *partner, *[copy] * several, *extras])
     write_table(path, rows)
+
+
+def _as_written(cell: str) -> object:
+    """A signed number is no formula, and so gets no apostrophe."""
+    return Decimal(cell) if cell.startswith(("-", "+")) and "," not in cell and NUMBER.fullmatch(cell) else cell
+
+
+def alignment_fields(alignment: "Alignment") -> dict[str, Any]:
+    return {
+        "found": alignment.found,
+        "model": alignment.model,
+        "transform": alignment.matrix.tolist(),
+        "pairs": alignment.pairs.tolist(),
+        "residuals": alignment.residuals.tolist(),
+        "share": alignment.share,
+        "advice": alignment.advice,
+        "ambiguous": alignment.ambiguous,
+        "alternatives": list(map(alignment_fields, alignment.alternatives)),
+    }
+
+
+def require_alignment_file(path: Path, image: Array) -> None:
+    if path.suffix.lower() in WRITTEN_SUFFIXES:
+        require_writable(path, image)
+    elif path.suffix.lower() not in (".csv", ".json"):
+        raise InputError(f"An alignment is saved as .png, .tif, .jpg, .csv or .json, and {path.name} is none of them.")
+
+
+def write_alignment(path: Path, alignment: "Alignment", image: Array) -> None:
+    """By the suffix: the first image in the other's frame, the pairs as CSV, or everything as JSON."""
+    require_alignment_file(path, image)
+    if not alignment.found:
+        raise InputError(f"There is no alignment to save. {alignment.advice}")
+    if path.suffix.lower() == ".json":
+        write_json(path, alignment_fields(alignment), indent=None)
+    elif path.suffix.lower() == ".csv":
+        places, residuals = alignment.pairs.reshape(-1, 4).tolist(), alignment.residuals.tolist()
+        write_table(
+            path, [[*_PLACES, "residual"], *([*row, miss] for row, miss in zip(places, residuals, strict=True))]
+        )
+    else:
+        write_image(path, alignment.apply(image))

@@ -2,27 +2,94 @@
 
 import json
 import re
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import NamedTuple, Self
 
 import numpy as np
 
 from minsum.arrays import Array
 from minsum.errors import InputError
-from minsum.formats.tables import NUMBER, Row, as_floats, parsing, split_rows, tidied
+from minsum.formats import sky
+from minsum.formats.tables import NUMBER, Row, as_floats, parsing, split_rows, tidied, unguarded
 
 SUFFIXES = (".csv", ".tsv", ".txt", ".json")
 _SPREADSHEET_ERROR = re.compile(r"#(N/A|[A-Z/0]+[!?]|#{2,})")
 _UNIT = re.compile(r"[\s_]*([(\[].*[)\]]|px|pixels?)$")
-_UNITS = (["px"], ["pixel"], ["pixels"], ["-"])  # What a row of units under the header may hold.
+_UNITS = (["px"], ["pixel"], ["pixels"], ["-"], ["deg"])  # What a row of units under the header may hold.
+_AXES = (
+    (re.compile("x"), re.compile("y")),
+    (re.compile("col|column"), re.compile("row")),
+    (sky.RIGHT_ASCENSION, sky.DECLINATION),
+)
+_NAME_HEADINGS = ("name", "label", "id", "designation")
+
+
+@dataclass(frozen=True)
+class Extras:
+    """What a table holds besides its points' x and y."""
+
+    headings: tuple[str, ...] = ()
+    rows: tuple[tuple[str, ...], ...] = ()  # One for each point, or none if there are no headings.
+    sky_centre: tuple[float, float] | None = None  # The RA and Dec that the points were projected about.
+
+    def of(self, point: int) -> tuple[str, ...]:
+        return self.rows[point] if 0 <= point < len(self.rows) else ("",) * len(self.headings)
+
+    def taken(self, points: Sequence[int]) -> Self:
+        return replace(self, rows=tuple(map(self.of, points))) if self.headings else self
+
+    @property
+    def name_column(self) -> int | None:
+        """The one that tells the points apart best: by its heading, or else the first that is not a number."""
+        headings = [each.casefold() for each in self.headings]
+        named = (headings.index(each) for each in _NAME_HEADINGS if each in headings)
+        worded = (at for at, cell in enumerate(self.of(0)) if cell and not _is_number(tidied(cell)))
+        return next(named, next(worded, None))
+
+    @property
+    def remark(self) -> str:
+        """What the user should know of how the points were read."""
+        if self.sky_centre:
+            return "RA and Dec were projected about ({:.4f}°, {:.4f}°).".format(*self.sky_centre)
+        heights = [at for at, heading in enumerate(self.headings) if _plain(heading) == "z"]
+        if heights and len({row[heights[0]] for row in self.rows if len(row) > heights[0]}) > 1:
+            return "The z column is kept, but not used: the points are matched as seen from above."
+        return ""
+
+
+class PointTable(NamedTuple):
+    points: Array
+    extras: Extras = Extras()
+
+
+class UnclearColumns(InputError):
+    """It is not plain which two of these columns are the coordinates."""
+
+    def __init__(self, message: str, choices: Sequence[str] = ()) -> None:
+        super().__init__(message)
+        self.choices = tuple(choices)
 
 
 def read_points(path: str | Path) -> Array:
     """From a table with columns x and y, or with just two columns, or from a JSON list of pairs."""
-    with parsing(Path(path), "points", "replace") as text:
-        points = _from_json(text) if re.match(r"\s*(\[\s*\[|\{)", text) else _from_table(text)
-        if not np.isfinite(points).all():
-            raise InputError("some coordinates are missing or not finite")
-    return points
+    return read_point_table(path).points
+
+
+def read_point_table(path: str | Path, columns: Sequence[str] = ()) -> PointTable:
+    """As `read_points`, with the other columns. `columns` picks x and y, each by its heading or its number from 1."""
+    try:
+        with parsing(Path(path), "points", "replace") as text:
+            is_json = re.match(r"\s*(\[\s*\[|\{)", text)
+            table = PointTable(_from_json(text)) if is_json else _from_table(text, columns)
+            if not np.isfinite(table.points).all():
+                raise InputError("some coordinates are missing or not finite")
+    except InputError as error:
+        if isinstance(error.__cause__, UnclearColumns):
+            raise UnclearColumns(str(error), error.__cause__.choices) from error
+        raise
+    return table
 
 
 def _from_json(text: str) -> Array:
@@ -35,42 +102,80 @@ def _from_json(text: str) -> Array:
     return np.array([[float(str(value)) for value in pair] for pair in pairs])
 
 
-def _from_table(text: str) -> Array:
-    rows = max(
-        (_rows(text, separator) for separator in "\t;, |" if separator in text), key=_rows_of_numbers, default=[]
-    )
-    first = next((at for at, (_, cells) in enumerate(rows) if _numbers_in(cells) >= 2), None)
-    if first is None:
-        raise InputError("no line holds two numbers")
-    header = next((at for at in reversed(range(len(rows))) if at < first and _named_columns(rows[at][1])), None)
-    if header is None:
-        if first and _numbers_in(rows[first - 1][1]) and len(rows[first - 1][1]) > 1:
-            first -= 1  # Not a title but a damaged first point, which must be reported.
-        body = rows[first:]
-        columns = _unnamed_columns(body)
-    else:
-        body, columns = (
-            [row for row in rows[header + 1 :] if row[1] != rows[header][1]],
-            _named_columns(rows[header][1]),
+def _from_table(text: str, wanted: Sequence[str]) -> PointTable:
+    by_separator = {separator: _rows(text, separator) for separator in "\t;, |" if separator in text}
+    separator = max(by_separator, key=lambda each: _rows_of_numbers(by_separator[each]), default=",")
+    headings, body = _header_and_body(by_separator.get(separator, []), wanted)
+    columns = _picked_columns(headings, wanted) if wanted else _named_columns(headings) or _unnamed_columns(body)
+    if len(columns) != 2:
+        numeric = [at for at in range(len(headings)) if any(_is_number(_cell(cells, at)) for _, cells in body[:20])]
+        choices = [headings[at] if headings.count(headings[at]) == 1 else str(at + 1) for at in numeric]
+        raise UnclearColumns(
+            f"it is not plain which columns are x and y. Pick two of {', '.join(choices[:12])}, or add a header that "
+            "names x and y",
+            choices,
         )
-
     if body and all(body[0][1][column : column + 1] in _UNITS for column in columns):
         del body[0]
 
+    x_name, y_name = (_plain(headings[column]) for column in columns)
+    on_sky = bool(sky.RIGHT_ASCENSION.fullmatch(x_name) and sky.DECLINATION.fullmatch(y_name))
+    points, centre = _coordinates(body, columns, len(headings), on_sky), None
+    if on_sky and len(points):
+        points[:, 0] *= 15 if sky.is_in_hours(headings[columns[0]], body[0][1][columns[0]]) else 1
+        points, centre = sky.projected_sky(points)
+
+    # Cells as they were written, which the search for numbers has tidied.
+    others = [at for at in range(len(headings)) if on_sky or at not in columns]
+    written = dict(_split(text, separator)) if others else {}
+    rows = tuple(tuple(unguarded(_cell(written[line], at).strip()) for at in others) for line, _ in body if others)
+    return PointTable(points, Extras(tuple(headings[at] for at in others), rows, centre))
+
+
+def _header_and_body(rows: list[Row], wanted: Sequence[str]) -> tuple[list[str], list[Row]]:
+    """A column with no heading is headed by its number."""
+    first = next((at for at, (_, cells) in enumerate(rows) if _numbers_in(cells) >= 2), None)
+    if first is None:
+        raise InputError("no line holds two numbers")
+    above = [rows[at][1] for at in reversed(range(first))]
+    named = (cells for cells in above if _named_columns(cells) or (wanted and set(wanted) <= set(cells)))
+    if header := next(named, None):
+        body = [row for row in rows[first - above.index(header) :] if row[1] != header]
+        width = len(header)
+    else:
+        if above and _numbers_in(above[0]) and len(above[0]) > 1:
+            first -= 1  # Not a title but a damaged first point, which must be reported.
+        body = rows[first:]
+        width = max(len(cells) for _, cells in body)
+        header = next((cells for cells in above[:2][::-1] if len(cells) == width and not _numbers_in(cells)), [])
+    return [_cell(header, at).lstrip("# ") or str(at + 1) for at in range(width)], body
+
+
+def _coordinates(body: list[Row], columns: tuple[int, ...], width: int, on_sky: bool) -> Array:
     values = []
     for line, cells in body:
         for name, column in zip("xy", columns, strict=True):
-            cell = cells[column] if column < len(cells) else ""
+            cell = _cell(cells, column)
+            if on_sky and sky.SEXAGESIMAL.fullmatch(cell):
+                cell = repr(sky.from_sexagesimal(cell))
             if not NUMBER.fullmatch(cell):
                 raise InputError(f"line {line} has {cell[:40]!r} where the number {name} should be")
             values.append((line, cell))
-        if header is not None and any(cells[len(rows[header][1]) :]):
+        if any(cells[width:]):
             raise InputError(f"line {line} has more cells than the header")
     return np.array(as_floats(values)).reshape(-1, 2)
 
 
+def _cell(cells: list[str], column: int) -> str:
+    return cells[column] if column < len(cells) else ""
+
+
+def _split(text: str, separator: str) -> list[Row]:
+    return list(split_rows(re.sub(r"(?m)^# +", "#", text), separator))
+
+
 def _rows(text: str, separator: str) -> list[Row]:
-    rows = ((line, list(map(tidied, cells))) for line, cells in split_rows(re.sub(r"(?m)^# +", "#", text), separator))
+    rows = ((line, list(map(tidied, cells))) for line, cells in _split(text, separator))
     return [(line, cells) for line, cells in rows if any(cells) and not _is_comment(cells)]
 
 
@@ -78,26 +183,46 @@ def _is_comment(cells: list[str]) -> bool:
     return cells[0].startswith("#") and not (_named_columns(cells) or _SPREADSHEET_ERROR.fullmatch(cells[0]))
 
 
+def _is_number(cell: str) -> bool:
+    return bool(NUMBER.fullmatch(cell) or sky.SEXAGESIMAL.fullmatch(cell))
+
+
 def _numbers_in(cells: list[str]) -> int:
-    return sum(bool(NUMBER.fullmatch(cell)) for cell in cells)
+    return sum(map(_is_number, cells))
 
 
 def _rows_of_numbers(rows: list[Row]) -> tuple[int, int]:
     """How well a separator fits: most rows with two numbers, then fewest cells that are something else."""
     counts = [(_numbers_in(cells), sum(map(bool, cells))) for _, cells in rows]
-    return sum(numbers >= 2 for numbers, _ in counts), sum(
-        numbers - filled for numbers, filled in counts if numbers >= 2
-    )
+    others = [filled - numbers for numbers, filled in counts if numbers >= 2]
+    return len(others), -sum(others)
+
+
+def _plain(heading: str) -> str:
+    return _UNIT.sub("", heading.lstrip("# ").casefold())
 
 
 def _named_columns(cells: list[str]) -> tuple[int, ...]:
-    names = [_UNIT.sub("", cell.lstrip("# ").casefold()) for cell in cells]
-    for x, y in (("x", "y"), ("col", "row"), ("column", "row")):
-        if x in names and y in names:
-            if names.count(x) > 1 or names.count(y) > 1:
-                raise InputError(f"several columns are named {x} or {y}")
-            return names.index(x), names.index(y)
+    """More than two if several share a name."""
+    names = list(map(_plain, cells))
+    for x, y in _AXES:
+        xs, ys = ([at for at, name in enumerate(names) if axis.fullmatch(name)] for axis in (x, y))
+        if xs and ys:
+            return (*xs, *ys)
     return ()
+
+
+def _picked_columns(headings: list[str], wanted: Sequence[str]) -> tuple[int, ...]:
+    names = [each.casefold() for each in headings]
+    numbers = [str(at + 1) for at in range(len(names))]
+    columns = []
+    for each in wanted:
+        if each.casefold() not in names + numbers:
+            raise InputError(f"it has no column {each!r}, only {', '.join(headings[:12])}")
+        columns.append((names + numbers).index(each.casefold()) % len(names))
+    if len(set(columns)) != 2:
+        raise InputError("x and y must be two different columns")
+    return tuple(columns)
 
 
 def _unnamed_columns(rows: list[Row]) -> tuple[int, ...]:
@@ -106,6 +231,4 @@ def _unnamed_columns(rows: list[Row]) -> tuple[int, ...]:
         counter = [cells[columns[0]] for _, cells in rows if len(cells) > columns[0]]
         if any(counter == [str(start + at) for at in range(len(rows))] for start in (0, 1)):
             del columns[0]
-    if len(columns) != 2:
-        raise InputError(f"it has {len(columns)} columns of numbers; add a header that names x and y")
     return tuple(columns)

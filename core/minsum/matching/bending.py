@@ -321,7 +321,7 @@ class _Bending:
         return skew <= 1.1 * MOST_SKEW * turn and self._search.low - slack <= turn <= self._search.high + slack
 
     def _choose(self, start: _Starts, engine: bool, effort: Effort) -> Array:
-        candidates, odds = (each[0] for each in self._odds(start))
+        candidates = self._odds(start)[0][0]
         variances = (start.doubt + start.noise[:, None])[0]
         misses = _split(self._scene.points[candidates][None] - start.places[..., None], start.axis)[0]
         misses /= np.sqrt(variances)[:, None]

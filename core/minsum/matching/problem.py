@@ -113,7 +113,9 @@ class Problem:
         else:
             evidences = poses["evidence"].tolist()
             ranks = (rank for rank, each in enumerate(evidences) if not rank or self._ties(each, evidences[0]))
-            fits = [fit_rigidly(self.search, self.scene, poses[rank : rank + 1], engine, effort.cancel) for rank in ranks]
+            fits = [
+                fit_rigidly(self.search, self.scene, poses[rank : rank + 1], engine, effort.cancel) for rank in ranks
+            ]
         if not fits:
             fits = [Fit(1, 0, 0, np.full(len(self.search.template), -1), 0, 0.0, -math.inf)]
 

@@ -141,9 +141,7 @@ def _support(near: Array, probes: Array, turn: complex, centre: complex, hit: fl
 
 
 @inline
-def _screen(
-    points: Array, first: int, partners: Array, near: Array, screening: _Screening, passed: Array
-) -> int:
+def _screen(points: Array, first: int, partners: Array, near: Array, screening: _Screening, passed: Array) -> int:
     """List the pairs, as ±partner by their direction, on which enough screens land. It never branches."""
     fineness, screens, needed = screening
     count = 0

@@ -105,9 +105,9 @@ class PoseSearch:
     @stage("poses")
     def run(self) -> Array:
         """The best distinct poses, best first."""
-        stages = _ELASTIC if self._search.elastic else _RIGID
+        stages = list(_ELASTIC if self._search.elastic else _RIGID)
         if len(self._search.template) > _MANY_POINTS:
-            stages = (stages[1], stages[0], *stages[2:])
+            stages.insert(0, stages.pop(1))
         first_pair = 0
         for number, each in enumerate(stages):
             pairs = range(first_pair, first_pair + self._pairs(each))

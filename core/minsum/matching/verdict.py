@@ -122,7 +122,9 @@ def _ambiguous(best: Match, rivals: list[Match]) -> Match:
     if any(_shared(each, best) < 0.9 * best.count for each in rivals):
         advice = "Not found: it is ambiguous. The points are so regular that the template fits as well when shifted."
         return replace(best, found=False, ambiguous=True, advice=advice, alternatives=tuple(rivals))
-    least_turned, *rest = sorted([best, *rivals], key=lambda each: (is_mirrored(each.matrix), abs(degrees_of(each.matrix))))
+    least_turned, *rest = sorted(
+        [best, *rivals], key=lambda each: (is_mirrored(each.matrix), abs(degrees_of(each.matrix)))
+    )
     advice = "It is ambiguous: the template is symmetric, and this is the least turn that fits."
     return replace(least_turned, ambiguous=True, advice=advice, alternatives=tuple(rest))
 

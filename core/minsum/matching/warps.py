@@ -32,7 +32,7 @@ class Modes(NamedTuple):
     def at(self, points: Array) -> Array:
         """[point, mode]"""
         own = (points - self.centre) / self.radius
-        return np.c_[np.ones(len(own)), own.real, own.imag, _kernel(own, self.knots) @ self.weights]
+        return np.column_stack([np.ones(len(own)), own.real, own.imag, _kernel(own, self.knots) @ self.weights])
 
 
 def _kernel(first: Array, second: Array) -> Array:

@@ -13,9 +13,9 @@ from minsum_app.workspaces.match.samples import star_pattern
 
 def demonstrate(out: Path, seconds: float) -> Iterator[str]:
     document = star_pattern()
-    match, picture = next(solving.solve(document, False, None)).match, document.scene.picture
+    match, picture = solving.first_answer(document, None).match, document.scene.picture
     assert match and picture
-    yield f"\nMatch: {picture.name} ({picture.credit})\n{solving.summary(match)}"
+    yield f"\nMatch: {picture.name} ({picture.credit})\n{match.summary()}"
     for race in (solving.race_solvers, solving.race_ring):
         *_, report = race(document, seconds / 2, None)
         yield f"\n{report.table()}"

@@ -1,5 +1,7 @@
-"""The two sets of points and the options, as frozen states."""
+"""The two sets of points or the two images, and the options, as frozen states."""
 
+import cmath
+import math
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Literal, Self
@@ -7,12 +9,16 @@ from typing import Literal, Self
 import numpy as np
 
 from minsum.arrays import Array
+from minsum.formats.points import Extras, PointTable
 from minsum_app.picture import Picture
 
 Side = Literal["template", "scene"]
 Point = tuple[float, float]
 SIDES: tuple[Side, Side] = ("template", "scene")
-SCALE_RANGES = (1.0, 1.1, 1.25, 1.5, 2.0, 3.0, 4.0, 6.0, 10.0)
+Pair = tuple[Point, Point]  # In the template's image, and in the scene's.
+ANY_SIZE = 0.0, math.inf
+GENERATED = "Generated scene"
+_SHOWN_SIZES = 0.1, 10.0
 
 
 class Identity:
@@ -28,6 +34,50 @@ class Sheet:
     path: Path | None = None
     edited: bool = False  # By hand, since it was loaded.
     identity: Identity = field(default_factory=Identity)  # Kept through edits, so that the view stays where it is.
+    extras: Extras = field(default_factory=Extras)
+
+    @property
+    def table(self) -> PointTable:
+        return PointTable(self.points, self.extras)
+
+    @property
+    def is_an_image(self) -> bool:
+        """And no more: any points were detected in it, and can be again."""
+        from_table = self.path and self.picture and self.path.name != self.picture.name
+        return bool(self.picture and not self.edited and not from_table)
+
+    def bare(self) -> "Sheet":
+        return Sheet(no_points(), self.picture, self.picture.path if self.picture else None)
+
+
+def no_points() -> Array:
+    return np.empty((0, 2))
+
+
+@dataclass(frozen=True)
+class Placement:
+    """How the template is shown, to compare it with the scene by eye. It changes no coordinate and no answer."""
+
+    angle: float = 0.0
+    size: float = 1.0
+    pivot: Point = (0.0, 0.0)
+
+    @property
+    def factor(self) -> complex:
+        return cmath.rect(self.size, self.angle)
+
+    def shown(self, points: Array) -> Array:
+        return points if self.factor == 1 else _turned(points, self.factor, self.pivot)
+
+    def own(self, point: Point) -> Point:
+        """The template's coordinates for a place where it is shown."""
+        x, y = point if self.factor == 1 else _turned(np.array([point]), 1 / self.factor, self.pivot)[0].tolist()
+        return x, y
+
+
+def _turned(points: Array, factor: complex, pivot: Point) -> Array:
+    turned: Array = (points - pivot) @ [[factor.real, factor.imag], [-factor.imag, factor.real]] + pivot
+    return turned
 
 
 @dataclass(frozen=True)
@@ -44,7 +94,7 @@ class Recipe:
 class Options:
     model: str = "default"
     method: str = "auto"  # The ring's product.
-    scale: float = 1.0  # Sizes from 1 / scale to scale.
+    sizes: tuple[float, float] = (1.0, 1.0)  # The least and greatest scale.
     mirror: bool = False
     elastic: bool = False
 
@@ -57,44 +107,81 @@ class Document:
     truth: tuple[int, ...] | None = None  # Each template point's row in the scene, where that is known.
     recipe: Recipe = Recipe()
     options: Options = Options()
-    size: float = 1.0  # How much the handle has enlarged the template.
+    placement: Placement = Placement()
+    pins: tuple[Pair, ...] = ()
+    forbidden: tuple[Pair, ...] = ()
+
+    @property
+    def aligning(self) -> bool:
+        """Two images with no points are aligned. Otherwise the points are matched."""
+        return all(sheet.picture and not len(sheet.points) for sheet in (self.template, self.scene))
+
+    @property
+    def scene_is_generated(self) -> bool:
+        return self.name == GENERATED
+
+    def asks_the_same_as(self, other: Self) -> bool:
+        return replace(self, placement=other.placement) == other
 
     def sheet(self, side: Side) -> Sheet:
         return self.template if side == "template" else self.scene
 
+    def placement_of(self, side: Side) -> Placement:
+        return self.placement if side == "template" else Placement()
+
+    def shown(self, side: Side) -> Array:
+        """That side's points, where they are drawn."""
+        return self.placement_of(side).shown(self.sheet(side).points)
+
     def with_sheet(self, side: Side, sheet: Sheet) -> Self:
+        changed = replace(self, truth=None, pins=(), forbidden=())
         if side == "template":
-            return replace(self, template=sheet, truth=None, size=1.0)
-        name = sheet.path.name if sheet.path else self.name if sheet.picture else "Points"
-        return replace(self, scene=sheet, truth=None, name=name)
+            changed = replace(changed, template=sheet, placement=Placement())
+        else:
+            name = sheet.path.name if sheet.path else sheet.picture.name if sheet.picture else "Points"
+            changed = replace(changed, scene=sheet, name=name)
+        if changed._mixes_sky_and_pixels == self._mixes_sky_and_pixels:
+            return changed
+        # Degrees on the sky say nothing of the size of pixels, nor of which way up those are counted.
+        sizes, mirror = (ANY_SIZE, True) if changed._mixes_sky_and_pixels else (Options.sizes, Options.mirror)
+        return replace(changed, options=replace(self.options, sizes=sizes, mirror=mirror))
+
+    @property
+    def _mixes_sky_and_pixels(self) -> bool:
+        return bool(self.template.extras.sky_centre) != bool(self.scene.extras.sky_centre)
 
     def with_point(self, side: Side, row: int, point: Point) -> Self:
         """Move a point or, one past the end, add one."""
-        points = self.sheet(side).points
-        truth = (*self.truth, -1) if self.truth and side == "template" and row == len(points) else self.truth
-        return self._with_points(side, np.vstack([points[:row], [point], points[row + 1 :]]), truth)
+        sheet = self.sheet(side)
+        truth = (*self.truth, -1) if self.truth and side == "template" and row == len(sheet.points) else self.truth
+        return self._with_points(
+            side, np.vstack([sheet.points[:row], [point], sheet.points[row + 1 :]]), sheet.extras, truth
+        )
 
     def without_point(self, side: Side, row: int) -> Self:
-        truth = self.truth
+        truth, sheet = self.truth, self.sheet(side)
         if truth and side == "template":
             truth = truth[:row] + truth[row + 1 :]
         elif truth:
             truth = tuple(-1 if each == row else each - (each > row) for each in truth)
-        return self._with_points(side, np.delete(self.sheet(side).points, row, axis=0), truth)
+        kept = np.delete(np.arange(len(sheet.points)), row)
+        return self._with_points(side, sheet.points[kept], sheet.extras.taken(kept.tolist()), truth)
+
+    @property
+    def pivot(self) -> Point:
+        """What the template is turned about: its centre when it was first turned."""
+        x, y = self.template.points.mean(axis=0).tolist() if self.placement.factor == 1 else self.placement.pivot
+        return x, y
 
     def turned(self, factor: complex) -> Self:
-        """Rotate and scale the template about its centre, and widen the range of scales to suit."""
-        points, size = self.template.points @ (1, 1j), self.size * abs(factor)
-        points = (points - points.mean()) * factor + points.mean()
-        needed = next((each for each in SCALE_RANGES if max(size, 1 / size) <= each * 1.001), SCALE_RANGES[-1])
-        template = replace(self.template, points=np.c_[points.real, points.imag], picture=None)
-        return replace(
-            self, template=template, size=size, options=replace(self.options, scale=max(self.options.scale, needed))
-        )
+        """Show the template turned and scaled by so much more."""
+        size, angle = cmath.polar(self.placement.factor * factor)
+        return replace(self, placement=Placement(angle, min(max(size, _SHOWN_SIZES[0]), _SHOWN_SIZES[1]), self.pivot))
 
     def with_cutting(self, rows: Array) -> Self:
         """Some of the scene's points become the template."""
-        return replace(self, template=Sheet(self.scene.points[rows]), truth=tuple(rows.tolist()), size=1.0)
+        cutting = Sheet(self.scene.points[rows], extras=self.scene.extras.taken(rows.tolist()))
+        return replace(self.with_sheet("template", cutting), truth=tuple(rows.tolist()))
 
     def generated(self, recipe: Recipe) -> Self:
         """A scene that hides the template. A change to one ingredient leaves the others as they were."""
@@ -108,19 +195,12 @@ class Document:
         present = rng.permutation(len(own)) >= round(recipe.missing * len(own))
         points = np.vstack([np.c_[images.real, images.imag][present], width * rng.random((recipe.outliers, 2))])
         truth = tuple(np.where(present, present.cumsum() - 1, -1).tolist())
-        same_view = (
-            self.name == GENERATED and not self.scene.picture and self.recipe.seed == recipe.seed and self.size == 1
-        )
+        same_view = self.scene_is_generated and self.recipe.seed == recipe.seed
         scene = replace(self.scene, points=points) if same_view else Sheet(points)
-        return replace(self, name=GENERATED, scene=scene, truth=truth, recipe=recipe, size=1.0)
+        return replace(self.with_sheet("scene", scene), name=GENERATED, truth=truth, recipe=recipe)
 
-    def _with_points(self, side: Side, points: Array, truth: tuple[int, ...] | None) -> Self:
-        sheet = replace(self.sheet(side), points=points, edited=True)
-        return (
-            replace(self, template=sheet, truth=truth)
-            if side == "template"
-            else replace(self, scene=sheet, truth=truth)
-        )
-
-
-GENERATED = "Generated scene"
+    def _with_points(self, side: Side, points: Array, extras: Extras, truth: tuple[int, ...] | None) -> Self:
+        sheet = replace(self.sheet(side), points=points, extras=extras, edited=True)
+        if side == "template":
+            return replace(self, template=sheet, truth=truth)
+        return replace(self, scene=sheet, truth=truth)

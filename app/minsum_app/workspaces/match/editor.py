@@ -1,4 +1,4 @@
-"""Turns presses, drags and keys on one side into edits of the document."""
+"""Turns presses, drags and keys on one side's points into edits of the document. Places are as they are shown."""
 
 import math
 from collections.abc import Callable
@@ -8,7 +8,6 @@ import numpy as np
 
 from minsum_app.workspaces.match.document import Document, Point, Side
 
-_SIZES = 0.1, 10.0  # How far the handle may shrink and enlarge the template.
 _SNAP = 0.08  # The size holds within this share, so that a turn need not be steady.
 
 
@@ -43,15 +42,15 @@ class Editor:
     @property
     def handle(self) -> tuple[Point, Point] | None:
         """The template's centre, and the knob that turns and scales it."""
-        points = self._document().template.points
-        if self.side != "template" or len(points) < 2:
+        document = self._document()
+        if self.side != "template" or len(document.template.points) < 2:
             return None
-        x, y = points.mean(axis=0).tolist()
-        radius = float(np.hypot(*(points - (x, y)).T).max())
+        x, y = document.pivot
+        radius = float(np.hypot(*(document.shown(self.side) - (x, y)).T).max())
         return (x, y), self.held_handle or (x, y - 1.12 * radius - 2 * self.reach)
 
     def hit(self, point: Point) -> int | None:
-        distances = np.hypot(*(self._document().sheet(self.side).points - point).T)
+        distances = np.hypot(*(self._document().shown(self.side) - point).T)
         return int(distances.argmin()) if len(distances) and distances.min() <= self.reach else None
 
     def on_handle(self, point: Point) -> bool:
@@ -74,15 +73,14 @@ class Editor:
             return
         drag.moved = True
         if drag.on_handle:
-            centre = complex(*drag.before.template.points.mean(axis=0))
+            centre = complex(*drag.before.pivot)
             factor = (complex(*point) - centre) / (complex(*drag.start) - centre) or 1
             size = 1.0 if abs(abs(factor) - 1) < _SNAP else abs(factor)
-            size = min(max(size * drag.before.size, _SIZES[0]), _SIZES[1]) / drag.before.size
             self.held_handle = point
             self._edit(drag.before.turned(factor / abs(factor) * size), drag)
         elif drag.row is not None:
-            x, y = drag.before.sheet(self.side).points[drag.row] + point - drag.start
-            self._edit(drag.before.with_point(self.side, drag.row, (x, y)), drag)
+            x, y = drag.before.shown(self.side)[drag.row] + point - drag.start
+            self._edit(self._placed(drag.before, drag.row, (x, y)), drag)
         elif self.side == "scene":
             self.lasso += [point] if self.lasso else [drag.start, point]
         drag.latest = self._document()
@@ -98,7 +96,7 @@ class Editor:
                 self._edit(document.with_cutting(rows), None)
         elif drag and not editing and not drag.moved:
             self._row = len(document.sheet(self.side).points)
-            self._edit(document.with_point(self.side, self._row, drag.start), None)
+            self._edit(self._placed(document, self._row, drag.start), None)
 
     def abandon_drag(self) -> None:
         self._drag, self.lasso, self.held_handle = None, [], None
@@ -117,9 +115,12 @@ class Editor:
 
     def nudge(self, dx: float, dy: float) -> None:
         if self.row is not None:
-            x, y = self._document().sheet(self.side).points[self.row]
-            self._edit(self._document().with_point(self.side, self.row, (x + dx, y + dy)), None)
+            x, y = self._document().shown(self.side)[self.row]
+            self._edit(self._placed(self._document(), self.row, (x + dx, y + dy)), None)
 
     def step_selection(self, step: int) -> None:
         count = len(self._document().sheet(self.side).points)
         self._row = 0 if self.row is None else (self.row + step) % count
+
+    def _placed(self, document: Document, row: int, shown: Point) -> Document:
+        return document.with_point(self.side, row, document.placement_of(self.side).own(shown))

@@ -66,7 +66,10 @@ class Aligner:
 
         The answer passes through each pinned pair, and makes no use of the places of forbidden ones.
         """
-        pins, refiner = _as_pairs(pinned, "Pinned"), Refiner(self._first, self._other, _as_pairs(forbidden, "Forbidden")[0])
+        pins, refiner = (
+            _as_pairs(pinned, "Pinned"),
+            Refiner(self._first, self._other, _as_pairs(forbidden, "Forbidden")[0]),
+        )
         held = self._poses_that_hold(refiner, pins, Effort(cancel, on_progress))
         if not held:
             return self._refusal(self._why_not(pins))
@@ -76,7 +79,9 @@ class Aligner:
         if rivals and not pins.size:
             advice = "Not aligned: it is ambiguous. The picture repeats, and fits as well in several places."
             alternatives = tuple(self._answer(each, way) for each in (best, *rivals))
-            return replace(self._refusal(f"{advice} Pin a pair to say which."), ambiguous=True, alternatives=alternatives)
+            return replace(
+                self._refusal(f"{advice} Pin a pair to say which."), ambiguous=True, alternatives=alternatives
+            )
         parts = tuple(self._answer(each, way) for each in others[:1] if each.share and _is_elsewhere(each, best))
         best = self._through_pins(refiner.sharpened(best) if best.share else best, pins)
         return replace(self._answer(best, way), alternatives=parts)
@@ -125,7 +130,9 @@ class Aligner:
         self._known[number] = poses
 
     def _meets(self, mapping: Mapping, pins: Array, share: float) -> Array:
-        met: Array = abs(mapping(pins[0]) - pins[1]) <= max(2.0, share * math.hypot(self._other.width, self._other.height))
+        met: Array = abs(mapping(pins[0]) - pins[1]) <= max(
+            2.0, share * math.hypot(self._other.width, self._other.height)
+        )
         return met
 
     def _led_to_pins(self, rough: Rough, pins: Array) -> Rough:
@@ -158,7 +165,9 @@ class Aligner:
         if not checked.share:
             advice = "The pixels differ too much to refine that, so look at the overlay."
         elif checked.share < _CLEAR_SHARE:
-            advice = f"Only {checked.share:.0%} of the common part agrees: the rest has changed, or is nearer or further."
+            advice = (
+                f"Only {checked.share:.0%} of the common part agrees: the rest has changed, or is nearer or further."
+            )
         return Alignment(True, checked.mapping, self._shapes, pairs, checked.share, way, advice)
 
     def _refusal(self, advice: str) -> Alignment:
@@ -187,7 +196,11 @@ def _as_pairs(pairs: ArrayLike, name: str) -> Array:
 
 def _distinct(best: Checked, poses: list[Checked]) -> list[Checked]:
     """Those that put their own pairs somewhere else than the best does, most supported first."""
-    apart = [each for each in poses if np.median(abs(best.mapping(each.pairs.first) - each.pairs.other)) > _SAME_POSE * each.pairs.step]
+    apart = [
+        each
+        for each in poses
+        if np.median(abs(best.mapping(each.pairs.first) - each.pairs.other)) > _SAME_POSE * each.pairs.step
+    ]
     return sorted(apart, key=lambda each: -each.support)
 
 

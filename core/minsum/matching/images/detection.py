@@ -1,5 +1,7 @@
 """Points from an image: the centres of blobs, or corners."""
 
+from itertools import pairwise
+
 import cv2
 import numpy as np
 from numpy.typing import ArrayLike
@@ -23,10 +25,8 @@ def detect_points(image: ArrayLike, kind: str = "bright blobs", count: int = 400
     """Up to `count` (x, y) points, strongest first, placed to a fraction of a pixel."""
     require_choice("kind of point", kind, POINT_KINDS)
     grey, to_image = _bounded(Pyramid(image, "The image"))
-    if kind == "corners":
-        response = _cornerness(grey)
-    else:
-        response = _blobness(grey if kind == "bright blobs" else -grey, _BLURS)
+    grey = -grey if kind == "dark blobs" else grey
+    response = cv2.cornerMinEigenVal(grey, 3) if kind == "corners" else _blobness(grey, _BLURS)
     least = 0.05 * response.max() + 1e-5 * abs(grey).max()
     return as_pairs(projected(to_image, _peaks(response, least)[:count]))
 
@@ -59,13 +59,8 @@ def _bounded(pyramid: Pyramid) -> tuple[Array, Array]:
 def _blobness(grey: Array, sizes: tuple[float, ...]) -> Array:
     """Differences of Gaussians, the best of several sizes."""
     blurs = [cv2.GaussianBlur(grey, (0, 0), size) for size in sizes]
-    response: Array = np.maximum.reduce([fine - coarse for fine, coarse in zip(blurs, blurs[1:], strict=False)])
+    response: Array = np.maximum.reduce([fine - coarse for fine, coarse in pairwise(blurs)])
     return response
-
-
-def _cornerness(grey: Array) -> Array:
-    """Shi and Tomasi's measure."""
-    return cv2.cornerMinEigenVal(grey, 3)
 
 
 def _peaks(response: Array, least: float) -> Array:

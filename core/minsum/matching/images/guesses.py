@@ -43,14 +43,21 @@ class Guesser:
     def ways(self) -> list[Way]:
         small, medium = View(_SMALL), View(_MEDIUM)
         starry = min(self._signs) > 0
-        stars = Way("the brightest blobs", partial(self._by_stars, _FEW_STARS, _FEW_STARS), last_resort=not starry, conclusive=True)
+        stars = Way(
+            "the brightest blobs",
+            partial(self._by_stars, _FEW_STARS, _FEW_STARS),
+            last_resort=not starry,
+            conclusive=True,
+        )
         ways = [self._way("features", small, small), self._way("finer features", medium, medium)]
         ways.insert(0 if starry else 2, stars)
         ways.append(self._way("a mirror image", small._replace(mirrored=True), small))
 
         # If one field is far the narrower, its brightest stars are among the other's faint ones.
         counts = (_MANY_STARS, _MANY_STARS), (_FEW_STARS // 3, _MANY_STARS), (_MANY_STARS, _FEW_STARS // 3)
-        rest = [Way("fainter blobs", partial(self._by_stars, *each), conclusive=True) for each in counts if all(self._signs)]
+        rest = [
+            Way("fainter blobs", partial(self._by_stars, *each), conclusive=True) for each in counts if all(self._signs)
+        ]
         for tilt, directions in _TILTS:
             for step in range(directions):
                 slanted = View(2 * _SMALL, tilt, 180 * step / directions)
@@ -80,7 +87,9 @@ class Guesser:
     def _by_stars(self, own_count: int, other_count: int, cancel: Cancel | None) -> Iterator[Rough]:
         """By geometry alone, since one star looks like another."""
         if not self._stars:
-            jobs = (partial(detect_stars, *each) for each in zip(self._pyramids, [s or 1 for s in self._signs], strict=True))
+            jobs = (
+                partial(detect_stars, *each) for each in zip(self._pyramids, [s or 1 for s in self._signs], strict=True)
+            )
             self._stars = dict(enumerate(in_turn(jobs, 2)))
         first, other = self._stars[0][:own_count], self._stars[1][:other_count]
         if min(len(first), len(other)) < _FEWEST_STARS:

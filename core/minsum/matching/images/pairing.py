@@ -167,7 +167,8 @@ def _nearest(own: Array, others: Array) -> tuple[Array, Array]:
 @stage("fitting")
 def _consensus(pairs: Pairs) -> tuple[Array, Array]:
     """A similarity, or a homography if that suits clearly more of the pairs; and which of them it suits."""
-    matrix, agreeing = np.eye(3), np.zeros(len(pairs.first), np.bool_)
+    matrix: Array = np.eye(3)
+    agreeing = np.zeros(len(pairs.first), np.bool_)
     if len(pairs.first) < _FEWEST:
         return matrix, agreeing
     first, other = as_pairs(pairs.first), as_pairs(pairs.other)

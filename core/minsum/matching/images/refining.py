@@ -73,7 +73,9 @@ class Refiner:
             return best._replace(holds=True, distinctive=rough.distinctive)
         if rough.proved:
             mapping = fit_mapping(rough.pairs, rough.mapping)
-            return Checked(mapping, rough.pairs, self._is_plausible(mapping, rough.first), support=len(rough.first) / 1e3)
+            return Checked(
+                mapping, rough.pairs, self._is_plausible(mapping, rough.first), support=len(rough.first) / 1e3
+            )
         return best
 
     def _beats_decoys(self, checked: Checked) -> bool:
@@ -139,7 +141,7 @@ class Refiner:
         mask = cv2.erode(mask, margin, borderType=cv2.BORDER_CONSTANT, borderValue=[0])
         apart = max(0.7 * math.sqrt(area / _PATCHES) / shrink, RADIUS * 0.75)
         corners = cv2.goodFeaturesToTrack(pixels, _PATCHES, 0.002, apart, mask=mask, blockSize=5)
-        seeds = (np.reshape([] if corners is None else corners, (-1, 2)) + (left, top)) @ (shrink, 1j * shrink)
+        seeds = shrink * (np.reshape([] if corners is None else corners, (-1, 2)) @ (1, 1j) + complex(left, top))
         allowed = (abs(seeds[:, None] - self._forbidden) > apart * shrink / 2).all(axis=1)
         return seeds[allowed], level, area
 

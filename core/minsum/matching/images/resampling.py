@@ -58,10 +58,12 @@ def _origins(mapping: Mapping, left: int, top: int, shape: tuple[int, ...], shri
         bend = np.zeros_like(knots)
         for _ in range(8):  # The bend is known at a pixel's origin, which depends on the bend.
             bend = mapping.bend_at(projected(inverse, knots - bend))
-        parts = bend.view(np.float64).reshape(rows, columns, 2)
+        parts: Array = bend.view(np.float64).reshape(rows, columns, 2)
         parts = cv2.resize(parts, None, fx=_KNOT, fy=_KNOT)[_KNOT : _KNOT + shape[0], _KNOT : _KNOT + shape[1]]
         x, y = x - parts[..., 0], y - parts[..., 1]
-    across, down, depths = ((row[0] * x).astype(np.float32) + (row[1] * y + row[2]).astype(np.float32) for row in inverse)
+    across, down, depths = (
+        (row[0] * x).astype(np.float32) + (row[1] * y + row[2]).astype(np.float32) for row in inverse
+    )
     depths[depths <= 0] = np.nan
     return across / depths, down / depths
 

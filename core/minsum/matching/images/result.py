@@ -68,7 +68,7 @@ class Alignment:
         return as_pairs(self.mapping(array.reshape(-1, 2) @ (1, 1j))).reshape(array.shape)
 
     def apply(self, image: ArrayLike) -> Array:
-        """The first image, or another of its size, redrawn in the other's frame. It keeps its type, and is 0 outside."""
+        """The first image, or one of its size, redrawn in the other's frame. It keeps its type, and is 0 outside."""
         pixels = as_image(image, "The image")
         if not self.found:
             raise InputError(f"There is no alignment to apply. {self.advice}")
