@@ -52,7 +52,7 @@ def test_the_knob_turns_the_view_and_changes_neither_points_nor_transform(sides)
     assert np.array_equal(template.result().match.matrix, before)
 
     start = state.shown("template")[4]
-    template.drag(start, start + 10, start + (0, 21))
+    template.drag(start, start + 10, start + np.array([0, 21]))
     template.result()
     assert template.workspace.state.template.points[4] == pytest.approx(points[4] + (30, 0), abs=4)
 

@@ -108,11 +108,11 @@ class TimingPanel(QWidget):
 
     def offer(self, pages: Sequence[Page]) -> None:
         """Only these pages apply to the document."""
-        for number, page in sorted(enumerate(self._pages), key=lambda each: each[1] not in pages):
-            if self.tabs.isTabVisible(number) != (page in pages):
-                self.tabs.setTabVisible(number, page in pages)
-        if self.page not in pages:
-            self.tabs.setCurrentIndex(self._pages.index(pages[0]))
+        offered = [page in pages for page in self._pages]
+        if offered != [self.tabs.isTabVisible(number) for number in range(len(offered))]:
+            for number, visible in enumerate(offered):
+                self.tabs.setTabVisible(number, visible)
+            self.tabs.setCurrentIndex(offered.index(True))
 
     def highlight(self, page: Page, name: str) -> None:
         """Mark the row that made the answer on screen."""
