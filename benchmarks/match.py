@@ -65,6 +65,23 @@ def elastic(data):
         print(f"  {name:20}{figures}", verdict(own[0] >= target, str(target)) if target else "")
 
 
+def unseen(_):
+    print(
+        "elastic, on kinds of case that nothing was tuned to: percent correct, without the engine, found, median time"
+    )
+    sets = [
+        (f"{shape}, {degrees}°", list(patterns.viewpoints(degrees, 40, shape)))
+        for shape in ("dome", "corner", "cloud")
+        for degrees in (20, 40, 60)
+    ]
+    for name, cases in sets + [
+        (f"outline, by {bend}", list(patterns.bent_outlines(bend, 40))) for bend in (10, 20, 30)
+    ]:
+        own, plain = (evaluate(partial(ours, elastic=True, engine=engine), cases) for engine in (True, False))
+        found = sum(minsum.match_points(*case[:2], elastic=True).found for case in cases)
+        print(f"  {name:20}{own[0]:.1f} {plain[0]:.1f}; {found} of 40; {ms(own[2])}", verdict(own[0] >= 95, "95"))
+
+
 def absent(_):
     print(f"reported as found, of {CASES} scenes without the pattern, and of as many with it")
     settings = [(m, n, {}) for m in (12, 20) for n in (100, 400, 1000)]
@@ -130,6 +147,6 @@ def ring(_):
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (rigid, elastic, absent, structured, stars, large, ring)}
+    parts = {part.__name__: part for part in (rigid, elastic, unseen, absent, structured, stars, large, ring)}
     for name in sys.argv[2:] or parts:
         parts[name](Path(sys.argv[1]))

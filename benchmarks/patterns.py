@@ -128,3 +128,43 @@ def two_motions(rng, moving, fixed):
     stars, hot = rng.uniform(0, SIDE, (moving, 2)), rng.integers(0, SIDE, (fixed, 2))
     shifted = turned(stars, rng.uniform(-0.1, 0.1)) + rng.uniform(10, 40, 2) + rng.normal(0, 0.3, stars.shape)
     return np.vstack([stars, hot]), np.vstack([shifted, hot])
+
+
+def viewpoints(degrees, count, shape, outliers=30, m=30):
+    """Landmarks of an object 300 wide, seen in perspective from two sides that are `degrees` apart.
+
+    They lie on the visible side of a "dome" or of a "corner" of a box, or anywhere within a "cloud" half as deep as wide.
+    """
+    for number in range(count):
+        rng = np.random.default_rng([2, degrees, number])
+        x, y = rng.uniform(-150, 150, (2, m))
+        relief = {"dome": np.sqrt(220**2 - x**2 - y**2), "corner": 0.7 * abs(x - 40), "cloud": rng.uniform(-75, 75, m)}
+        z, axis = relief[shape] - relief[shape].mean(), rng.uniform(0, np.pi)
+        x, y = turned(np.c_[x, y], axis).T
+        template, images = (
+            np.c_[x * np.cos(angle) + z * np.sin(angle), y]
+            / (1 + (x * np.sin(angle) - z * np.cos(angle)) / 1500)[:, None]
+            + rng.normal(0, 0.5, (m, 2))
+            for angle in np.radians([-degrees / 2, degrees / 2])
+        )
+        extra, angle = rng.uniform(images.min(axis=0), images.max(axis=0), (outliers, 2)), rng.uniform(0, 2 * np.pi)
+        yield shuffled(rng, template, turned(images, angle), np.ones(m, bool), turned(extra, angle))
+
+
+def bent_outlines(bend, count, m=80):
+    """Evenly spaced points round a horse or a random blob, under a thin-plate spline that moves nine knots by `bend`."""
+    from scipy.interpolate import RBFInterpolator
+    from scipy.ndimage import gaussian_filter
+    from skimage import data, measure
+
+    knots = np.mgrid[-150:151:150, -150:151:150].reshape(2, -1).T
+    for number in range(count):
+        rng = np.random.default_rng([3, number])
+        blob = gaussian_filter(rng.normal(size=(200, 200)), 12) * 25 + 1 - np.hypot(*np.mgrid[-100:100, -100:100]) / 50
+        contour = max(measure.find_contours(blob if number % 2 else 0.5 - data.horse(), 0), key=len)
+        along = np.r_[0, np.hypot(*np.diff(contour, axis=0).T).cumsum()]
+        places = (np.arange(m) + rng.random()) * along[-1] / m
+        template = np.c_[np.interp(places, along, contour[:, 0]), np.interp(places, along, contour[:, 1])]
+        template = (template - template.mean(axis=0)) * 300 / np.ptp(template, axis=0).max()
+        images = RBFInterpolator(knots, knots + rng.normal(0, bend, knots.shape))(template)
+        yield shuffled(rng, template, moved(rng, images, 0.5), np.ones(m, bool), np.empty((0, 2)))

@@ -4,10 +4,13 @@ import sys
 
 import numpy as np
 import pytest
+import tifffile
 from PIL import Image
 
 import minsum
+from minsum.formats.images import read_image
 from minsum_app.cli import main
+from minsum_assets import photograph
 
 
 def test_demo_prints_the_race_and_writes_pictures(tmp_path, capsys):
@@ -53,3 +56,42 @@ def test_match_prints_and_saves_or_says_not_found(tmp_path, capsys):
     assert printed["indices"] == list(range(5, 15))
     assert np.allclose(printed["transform"], [[0, 0.5, 0], [0.5, 0, 0], [0, 0, 1]], atol=1e-6)
     assert np.allclose(np.loadtxt(tmp_path / "out.csv", delimiter=",", skiprows=1)[:, 4:6], scene[5:15])
+
+
+def test_match_prints_every_copy_with_all_its_digits(tmp_path, capsys):
+    template, shifts = (
+        np.random.default_rng(0).uniform(0, 500, (12, 2)),
+        [(512345.67, 5412344.89), (513345.01, 5412344.02)],
+    )
+    np.savetxt(tmp_path / "t.csv", np.c_[template[:, 0] ** 2, template], delimiter=",")
+    np.savetxt(tmp_path / "s.csv", np.vstack([template + each for each in shifts]), delimiter=",")
+    command = ["match", str(tmp_path / "t.csv"), str(tmp_path / "s.csv"), "--all"]
+    assert main(command) == 1 and "--template-columns" in capsys.readouterr().err
+    assert main([*command, "--template-columns", "2", "3"]) == 0
+    printed = [float(line.split()[-1]) for line in capsys.readouterr().out.splitlines() if line.startswith(" ")]
+    assert np.allclose(sorted(np.reshape(printed, (2, 2)).tolist()), shifts, rtol=0, atol=1e-6)
+
+
+def test_match_finds_pixels_among_a_catalogue_with_nothing_set(tmp_path, capsys):
+    pixels = np.random.default_rng(0).uniform(0, 2000, (15, 2))
+    np.savetxt(tmp_path / "pixels.csv", pixels)
+    sky = pixels * (-1 / np.cos(np.radians(68)), 1) * 4.4e-5 + (275, -68)
+    np.savetxt(tmp_path / "sky.csv", sky, header="RA Dec")
+    assert main(["match", str(tmp_path / "pixels.csv"), str(tmp_path / "sky.csv"), "--json"]) == 0
+    printed = json.loads(capsys.readouterr().out)
+    assert printed["indices"] == list(range(15)) and printed["scene_sky_centre"] == pytest.approx(
+        sky.mean(axis=0), abs=1e-4
+    )
+
+
+def test_match_aligns_two_images_at_their_own_depth(tmp_path, capsys):
+    camera = read_image(photograph("camera.png"))
+    tifffile.imwrite(tmp_path / "a.tif", np.rot90(camera[:400] / np.float32(7)))
+    Image.fromarray(camera[50:]).save(tmp_path / "b.png")
+    command = ["match", str(tmp_path / "a.tif"), str(tmp_path / "b.png"), "--out"]
+    assert main([*command, str(tmp_path / "aligned.png")]) == 1 and "Save it as .tif" in capsys.readouterr().err
+    assert main([*command, str(tmp_path / "aligned.tif")]) == 0 and "turned 90°" in capsys.readouterr().out
+    aligned = tifffile.imread(tmp_path / "aligned.tif")
+    assert aligned.dtype == np.float32 and abs(7 * aligned[:349] - camera[50:399]).mean() < 0.1
+    assert main(["match", command[1], str(photograph("moon.png")), "--out", str(tmp_path / "none.tif")]) == 3
+    assert not (tmp_path / "none.tif").exists()

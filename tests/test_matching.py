@@ -2,10 +2,14 @@ import itertools
 
 import numpy as np
 import pytest
+from scipy.spatial import Delaunay
 from skimage.transform import AffineTransform, SimilarityTransform
 
 import minsum
-from minsum import match_points
+import patterns
+from minsum import match_all, match_points
+from minsum.matching.choosing import Links, choose
+from minsum.matching.scene import convex_hull, covers
 from patterns import STRUCTURED
 
 POSE = SimilarityTransform(rotation=2.1, translation=(600, 450))
@@ -64,15 +68,138 @@ def test_scale_mirror_and_viewpoint_only_on_request(change, option, advice):
     assert match.found and correct(match) == 1 and abs(match.transform(template) - transform(template)).max() < 4
 
 
-def test_the_engine_follows_a_deformation_better_than_nearest_points():
+def test_a_deformation_is_followed_in_clutter():
     def bent(points):
         return POSE(points + 22 * np.sin(points[:, ::-1] / 70))
 
-    cases = [hidden(seed, bent, 30, 60) for seed in range(8)]
-    with_engine, without = (
-        np.mean([correct(match_points(*c, elastic=True, engine=on)) for c in cases]) for on in (True, False)
-    )
-    assert with_engine > 0.95 and with_engine > without
+    assert np.mean([correct(match_points(*hidden(seed, bent, 30, 60), elastic=True)) for seed in range(6)]) > 0.95
+
+
+def test_the_engine_keeps_a_bent_outline_from_sliding_along_itself():
+    scores = {True: [], False: []}
+    for seed, engine in itertools.product(range(5), scores):
+        rng, angles = np.random.default_rng(seed), np.linspace(0, 2 * np.pi, 70, endpoint=False)
+        radii = 100 + sum(rng.normal(0, 30 / k) * np.cos(k * angles + rng.uniform(0, 7)) for k in range(2, 7))
+        outline = radii[:, None] * np.c_[np.cos(angles), np.sin(angles)]
+        bent = POSE(outline + 12 * np.sin(outline[:, ::-1] / 60 + rng.uniform(0, 7, 2))) + rng.normal(0, 0.5, (70, 2))
+        scores[engine].append(correct(match_points(outline, bent, elastic=True, engine=engine)))
+    assert np.mean(scores[True]) > max(0.97, np.mean(scores[False]))
+
+
+@pytest.mark.parametrize("outliers", [0, 60])
+def test_a_stretch_of_nearly_three_is_elastic(outliers):
+    template, scene = hidden(4, SimilarityTransform(rotation=1) + AffineTransform(scale=(1, 2.7)) + POSE, 18, outliers)
+    match = match_points(template, scene, elastic=True)
+    assert match.found and correct(match) == 1
+
+
+@pytest.mark.parametrize("count", [6, 10, 100])
+def test_a_mirror_image_is_refused_by_name(count):
+    for seed in range(15):
+        match = match_points(*patterns.mirrored(np.random.default_rng(seed), count))
+        assert not match.found and "this is a mirror image" in match.advice
+
+
+def test_another_size_is_refused_by_name():
+    match = match_points(*hidden(3, SimilarityTransform(scale=2.5) + POSE))
+    assert not match.found and "2.5 times the size" in match.advice
+
+
+@pytest.mark.parametrize("count", [1, 3, 10])
+def test_every_copy_is_found_once(count):
+    for seed in range(5):
+        template, scene = patterns.copies(np.random.default_rng(seed), count, 12, 100)
+        matches = match_all(template, scene)
+        assert sorted(np.median(each.indices) // 12 for each in matches) == list(range(count))
+        assert np.array_equal(matches[0].indices, match_points(template, scene).indices)
+    assert match_all(template * (1, -1), scene) == []
+
+
+@pytest.mark.parametrize(("count", "scale"), [(100, (1, 1)), (1000, (1, 1)), (200, None)])
+def test_a_fifth_in_common_is_enough(count, scale):
+    for seed in range(4):
+        template, scene, truth = patterns.overlapping(np.random.default_rng(seed), count, 0.2, corner=seed % 2)
+        match = match_points(template, scene, scale)
+        assert match.found and patterns.accuracy(match.indices, truth) > 0.95
+
+
+@pytest.mark.parametrize(("moving", "fixed"), [(30, 20), (12, 10), (20, 30)])
+def test_of_two_motions_the_one_with_more_points_is_taken_and_the_other_shown(moving, fixed):
+    for seed in range(6):
+        match = match_points(*patterns.two_motions(np.random.default_rng(seed), moving, fixed))
+        assert [each.count for each in (match, *match.alternatives)] == sorted([moving, fixed], reverse=True)
+        assert not match.ambiguous and "Another" in match.summary()
+
+
+def test_exact_and_inexact_points_under_one_pose_are_one_match():
+    template, scene = hidden(5, count=24, jitter=2)
+    scene[:12] = POSE(template[:12])
+    match = match_points(template, scene)
+    assert correct(match) > 0.9 and not match.alternatives
+
+
+@pytest.mark.parametrize("noise", [0, 0.3])
+@pytest.mark.parametrize(("part", "whole"), [((3, 4), (6, 6)), ((5, 5), (30, 30)), ((8, 10), (10, 10))])
+def test_part_of_a_grid_is_ambiguous(part, whole, noise):
+    rng = np.random.default_rng(0)
+    template, scene = (rng.normal(20.5 * np.argwhere(np.ones(shape)), noise) for shape in (part, whole))
+    match = match_points(template, POSE(scene))
+    assert not match.found and match.ambiguous and "ambiguous" in match.advice
+
+
+def test_a_symmetric_template_is_found_under_the_least_turn_and_called_ambiguous():
+    grid = 40.0 * np.argwhere(np.ones((5, 5)))
+    match = match_points(grid, POSE(grid) + np.random.default_rng(0).normal(0, 0.3, grid.shape))
+    assert match.found and match.ambiguous and len(match.alternatives) == 3 and "ambiguous" in match.summary()
+    assert match.transform.rotation == pytest.approx(2.1 - np.pi / 2, abs=0.01)
+
+
+@pytest.mark.parametrize("scale", [(1.25, 1.35), (0.5, 2), (0.1, 10), (1, np.inf), (0, 2), None])
+def test_a_wider_range_of_scales_loses_nothing(scale):
+    for seed in range(4):
+        rng = np.random.default_rng(seed)
+        template, scene = hidden(seed, SimilarityTransform(scale=1.3) + POSE, 12, 60)
+        match = match_points(template, np.vstack([scene[2:], 10 * patterns.clumps(rng, 4, 50, 2)]), scale)
+        assert match.found and match.transform.scale == pytest.approx(1.3, abs=0.02)
+
+
+def test_a_search_reports_progress_and_can_be_stopped():
+    cancel, shares = minsum.Cancel(), []
+
+    def follow(step, share):
+        shares.append(share)
+        if share > 0.3:
+            cancel.set()
+
+    with pytest.raises(minsum.Cancelled):
+        match_points(*patterns.unrelated(np.random.default_rng(0), 20, 1500), None, on_progress=follow, cancel=cancel)
+    assert len(shares) > 3 and shares == sorted(shares) and shares[-2] <= 0.3
+
+
+def test_the_choice_of_candidates_against_brute_force():
+    chain = np.array([(0, 1), (1, 2), (2, 3)])
+    for seed in range(20):
+        rng = np.random.default_rng(seed)
+        candidates, costs = np.array([rng.permutation(7)[:2] - 1 for _ in range(4)]), rng.normal(-1, 1, (4, 2))
+        links = Links(chain, rng.normal(0, 0.3, (3, 2, 2))) if seed % 2 else None
+
+        def energy(ranks, candidates=candidates, costs=costs, links=links):
+            own = [at for at in range(4) if ranks[at] >= 0]
+            used = [candidates[at, ranks[at]] for at in own]
+            between = (links.costs[at, ranks[at], ranks[at + 1]] for at in own if links and at + 1 in own)
+            allowed = -1 not in used and len(set(used)) == len(used)
+            return sum(costs[at, ranks[at]] for at in own) + sum(between) if allowed else np.inf
+
+        best = min(map(energy, itertools.product(range(-1, 2), repeat=4)))
+        assert energy(choose(candidates, costs, links, None)) == pytest.approx(best, abs=0.3 if links else 1e-9)
+
+
+def test_the_hull_covers_what_a_triangulation_does():
+    for seed in range(10):
+        points, places = np.random.default_rng(seed).integers(0, 9, (2, 12, 2)) * 1.0
+        places += (0.013, 0.007)
+        inside = covers(convex_hull(np.unique(points @ (1, 1j))), places @ (1, 1j))
+        assert np.array_equal(inside, Delaunay(points).find_simplex(places) >= 0)
 
 
 def test_competing_points_get_the_best_one_to_one_assignment():

@@ -1,7 +1,8 @@
+import numpy as np
 import pytest
 
 import minsum
-from minsum.formats.points import read_points
+from minsum.formats.points import UnclearColumns, read_point_table, read_points
 
 
 def read(tmp_path, content):
@@ -52,3 +53,43 @@ def test_thousands_marks_that_cannot_be_anything_else(tmp_path, number):
 def test_unclear_files_name_the_cause(tmp_path, content, message):
     with pytest.raises(minsum.InputError, match=message):
         read(tmp_path, content)
+
+
+def table(tmp_path, content, columns=()):
+    path = tmp_path / "points.csv"
+    path.write_text(content, encoding="utf-8")
+    return read_point_table(path, columns)
+
+
+def test_other_columns_are_kept_as_they_were_written(tmp_path):
+    points, extras = table(tmp_path, "Survey\nID;X;Y;Z;Note\n007;1,5;2;-3,25;'=ﬁrst\n\n008;4;5;6\n")
+    assert points.tolist() == [[1.5, 2], [4, 5]] and extras.headings == ("ID", "Z", "Note")
+    assert extras.rows == (("007", "-3,25", "=ﬁrst"), ("008", "6", "")) and extras.name_column == 0
+    assert "z column" in extras.remark
+
+
+@pytest.mark.parametrize("columns", [("East", "north"), ("3", "4")])
+def test_unclear_columns_are_offered_and_can_be_picked(tmp_path, columns):
+    content = "Site 4\nname,area,east,north\na,9,1,2\nb,7,3,4\n"
+    with pytest.raises(UnclearColumns) as unclear:
+        table(tmp_path, content)
+    assert unclear.value.choices == ("area", "east", "north")
+    points, extras = table(tmp_path, content, columns)
+    assert points.tolist() == [[1, 2], [3, 4]] and extras.rows == (("a", "9"), ("b", "7"))
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "RA,Dec\n359.5,-68\n0.5,-68\n0,-67.5",
+        "name\tDEJ2000\t_RAJ2000\na\t-68\t359.5\nb\t-68\t0.5\nc\t-67.5\t0",
+        "ra,dec\n23:58:00,-68:00:00\n00:02:00.0,-68:00:00\n0:00:00,-67:30:00",
+        "RA (J2000),Dec (J2000)\n23 58 00,-68 00 00\n00 02 00,-68 00 00\n00 00 00,-67 30 00",
+        "RA (h);Dec (deg)\n23,9666667;-68\n0,0333333;-68\n0;-67,5",
+    ],
+)
+def test_right_ascension_and_declination_are_projected(tmp_path, content):
+    (west, east, north), extras = table(tmp_path, content)
+    assert west - east == pytest.approx([np.cos(np.radians(68)), 0], abs=1e-4)
+    assert north - (west + east) / 2 == pytest.approx([0, -0.5], abs=1e-3)
+    assert extras.sky_centre[1] == pytest.approx(-67.83, abs=0.01)

@@ -11,16 +11,14 @@ from minsum.matching.bending import fit_elastically
 from minsum.matching.chance import structure_penalty
 from minsum.matching.fitting import Fit, fit_rigidly
 from minsum.matching.points import Points, is_collinear, spacing
-from minsum.matching.poses import Search, is_sharp
+from minsum.matching.poses import FEWEST_IN_PART, LEAST_SHARE, Search, is_sharp
 from minsum.matching.result import Match
 from minsum.matching.scene import FARTHEST, convex_hull, covers, index_scene
 from minsum.matching.search import Effort, PoseSearch
 
 ENOUGH_EVIDENCE = 2.5  # Nats. Clutter alone reaches it in well under 1 scene in 100.
 FEWEST_ELASTIC = 5
-_LEAST_SHARE = 0.4  # Of the smaller set, within the part that both cover,
-_ENOUGH_POINTS = 12  # unless this many match.
-_FEWEST_IN_PART = 5  # Of a set that is mostly elsewhere.
+_ENOUGH_POINTS = 12  # So many matches count, however small a share they are.
 _ELASTIC_SCALE = 1.25  # A change of viewpoint changes the apparent size too.
 _OPEN_RANGE = 1 / 24, 4  # The template's size against the scene's, at an open end. See `Problem._closed`.
 
@@ -136,12 +134,12 @@ class Problem:
         if evidence >= ENOUGH_EVIDENCE:
             evidence -= structure_penalty(self.scene, fit.chosen, fit.noise)
         count, covered = int(np.count_nonzero(fit.chosen >= 0)), fit.seen
-        if 0 < count < min(_LEAST_SHARE * covered, _ENOUGH_POINTS):  # The scene may be the sparser there.
+        if 0 < count < min(LEAST_SHARE * covered, _ENOUGH_POINTS):  # The scene may be the sparser there.
             places = fit.turn * self.search.template + fit.skew * self.search.template.conj() + fit.shift
             under_template = np.count_nonzero(covers(convex_hull(np.sort(places)), self.scene.points))
             covered = min(covered, max(count, int(under_template)))
-        fewest = 3 if count >= _LEAST_SHARE * len(fit.chosen) else _FEWEST_IN_PART
-        found = evidence >= ENOUGH_EVIDENCE and count >= max(fewest, min(_LEAST_SHARE * covered, _ENOUGH_POINTS))
+        fewest = 3 if count >= LEAST_SHARE * len(fit.chosen) else FEWEST_IN_PART
+        found = evidence >= ENOUGH_EVIDENCE and count >= max(fewest, min(LEAST_SHARE * covered, _ENOUGH_POINTS))
 
         own, others, matrix = self._own, self._others, self._matrix(fit)
         rows, partners = own.rows[fit.chosen >= 0], others.rows[fit.chosen[fit.chosen >= 0]]

@@ -12,21 +12,22 @@ import numpy as np
 
 from minsum.arrays import Array
 from minsum.jit import index64, inline, kernel, signed
+from minsum.matching.growing import grow, sharpen
 from minsum.matching.points import square
-from minsum.matching.poses import POSE, Claims, Search, list_claims, new_claims, placed, refine
+from minsum.matching.poses import Search, new_claims
 from minsum.matching.scene import Scene, cell_of, find_near, rough_density
 from minsum.tickets import stopped
 
 # Work is counted, so that the answer does not depend on the machine. A unit is one or two nanoseconds.
 PAIR_WORK, SCREEN_WORK = 1, 10
-_PROBE_WORK, _LOOKUP_WORK, _FIT_WORK = 50, 70, 600
+_PROBE_WORK, _LOOKUP_WORK = 50, 70
 _CELLS_PER_TOLERANCE = 3.0
 _PROBES = 24  # Template points that a pose is tested on.
 _SCREENS = 4  # The first of them, of which two must land.
 _HIT_RATE = 0.75  # Of a right pose's probes.
 _RARE, _RARE_HIT_RATE = 0.03, 0.45  # If few land by chance, one screen is enough, and more probes may miss.
 _HOPELESS = -3.2
-_FIRST_PART, _LEAST_TELLING = 8, 32  # Points. Fewer than the latter may give no evidence for a pose that is right.
+_FIRST_PART = 8  # The points that a pose is first fitted to, at least.
 _CLEAR_EVIDENCE = 14.0
 
 
@@ -224,68 +225,6 @@ def _scan(ticket: Array, scene: Scene, near: Array, attempt: Attempt, base: _Bas
 
 
 @kernel
-def _grow(search: Search, ordered: Array, count: int, scene: Scene, poses: Array, claims: Claims) -> int:
-    """Refine the first pose on `count` points, and on twice as many while that is promising. Counts the work.
-
-    A bent template has no one pose, so an elastic search keeps that of the part with the most evidence.
-    """
-    pose, best = poses[0], np.zeros(1, POSE)
-    best[0].evidence = -np.inf
-    work = 0
-    while True:
-        part = ordered if 3 * count > 2 * len(ordered) else ordered[:count]
-        refine(search, part, scene, poses, claims, 40 if search.elastic else 15)
-        work += _FIT_WORK * len(part) * (6 if search.elastic else 1)
-        whole, telling = len(part) == len(ordered), len(part) >= _LEAST_TELLING
-        pose.extent = np.inf if whole else max(abs(part[0] - pose.anchor), abs(part[-1] - pose.anchor))
-        if (whole or (telling and search.elastic)) and pose.evidence > best[0].evidence:
-            best[0] = poses[0]
-        if whole or pose.evidence == -np.inf or (telling and pose.evidence < 0):
-            poses[0] = best[0]
-            return work
-        count *= 2
-        widening = (pose.xx + pose.yy) / 4  # The new points lie further out, where the pose is less sure.
-        pose.xx += widening
-        pose.yy += widening
-
-
-@kernel
-def _split(search: Search, scene: Scene, poses: Array, claims: Claims) -> None:
-    """A loose pose may be a compromise between two motions. If one of those has more evidence, take it instead."""
-    pose, template = poses[0], search.template
-    stride = max(1, len(template) // _LEAST_TELLING)
-    own, theirs = np.empty(len(template), np.complex128), np.empty(len(template), np.complex128)
-    count = 0
-    listed = list_claims(search, scene, poses, 4.0)
-    for at in range(0, len(template), stride):
-        if listed.points[at, 0] >= 0:
-            own[count], theirs[count] = placed(pose, template[at]), scene.points[listed.points[at, 0]]
-            count += 1
-
-    close = math.sqrt(pose.xx + pose.yy) / 5  # One match in 25 is this close by chance.
-    most, correction, offset = max(4, count // 3), 1 + 0j, 0j
-    for first in range(count):
-        second = (first + 1 + first * 7 % (count - 1)) % count if count > 1 else 0
-        turn = (theirs[second] - theirs[first]) / (own[second] - own[first] + 1e-150)
-        shift = theirs[first] - turn * own[first]
-        agreeing, moved = 0, 0.0
-        for at in range(count):
-            agreeing += square(turn * own[at] + shift - theirs[at]) < close**2
-            moved += square(turn * own[at] + shift - own[at])
-        if agreeing > most and moved > count * (2.5 * close) ** 2:
-            most, correction, offset = agreeing, turn, shift
-    if not offset:
-        return
-    tight = poses[:1].copy()
-    tight[0].turn, tight[0].skew = correction * pose.turn, correction * pose.skew
-    tight[0].shift = correction * pose.shift + offset
-    tight[0].xx, tight[0].xy, tight[0].yy = close**2 / 2, 0.0, close**2 / 2
-    refine(search, template, scene, tight, claims, 15)
-    if tight[0].evidence > pose.evidence:
-        poses[0] = tight[0]
-
-
-@kernel
 def propose(ticket: Array, search: Search, scene: Scene, near: Array, attempt: Attempt, best: Array) -> int:
     """Fill `best` with refined poses, of evidence -inf where there are fewer, and count the work."""
     ordered = _arrange(search.template, attempt.number, attempt.patch)
@@ -309,9 +248,9 @@ def propose(ticket: Array, search: Search, scene: Scene, near: Array, attempt: A
         pose.shift -= pose.turn * _deformed(attempt, middle)
         pose.mirrored, pose.anchor = attempt.mirrored, middle
         pose.xx, pose.xy, pose.yy = (0.45 * attempt.tolerance) ** 2, 0.0, (0.45 * attempt.tolerance) ** 2
-        work += _grow(search, ordered, first_part, scene, best[rank:], claims)
+        work += grow(search, ordered, first_part, scene, best[rank:], claims)
         if pose.evidence > 0:
-            _split(search, scene, best[rank:], claims)
+            sharpen(search, scene, best[rank:], claims)
         if pose.evidence > _CLEAR_EVIDENCE and not search.elastic:
             needed = max(needed, 0.7 * support)  # Only a pose with nearly as much could be a rival.
         elif pose.evidence < 0 and rank >= attempt.refined // 4:

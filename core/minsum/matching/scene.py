@@ -16,6 +16,8 @@ from minsum.stages import stage
 
 _CROWDED = 2.0  # A local density up to this many times the usual one is put down to chance.
 _FEW, _CLUMPED = 4, 5.0  # The same for small clumps, among which chance varies more.
+_SPARSE = 4.0  # A point in a corner of the scene has this many times fewer neighbours.
+_FARTHEST_NEIGHBOUR = 16.0
 FARTHEST = 1e15  # Cell numbers must fit in an integer.
 
 
@@ -125,17 +127,30 @@ def find_near(scene: Scene, place: complex, reach_x: float, reach_y: float, foun
 
 
 @inline
+def _list_nearest(scene: Scene, point: int, reach: float, found: Array, least: Array) -> None:
+    """The least squared distances from a scene point, among the points in a box round it."""
+    for at in range(len(least)):
+        least[at] = np.inf
+    for at in range(find_near(scene, scene.points[point], reach, reach, found)):
+        insert_sorted(least, square(scene.points[found[at]] - scene.points[point]))
+
+
+@inline
 def density_at(scene: Scene, point: int, found: Array, least: Array) -> float:
-    """Of clutter round a scene point: 1, unless its neighbours are clearly more crowded than that."""
+    """Of clutter round a scene point: 1, unless its neighbours are clearly more crowded than that, or far sparser."""
     if not scene.densities[point]:
         reach = math.sqrt((NEIGHBOURS - 1) / (math.pi * _CROWDED))
-        for at in range(len(least)):
-            least[at] = np.inf
-        for at in range(find_near(scene, scene.points[point], reach, reach, found)):
-            insert_sorted(least, square(scene.points[found[at]] - scene.points[point]))
+        _list_nearest(scene, point, reach, found, least)
         local = (NEIGHBOURS - 1) / (math.pi * least[NEIGHBOURS])
         tight = (_FEW - 1) / (math.pi * least[_FEW])
-        scene.densities[point] = max(local if local > _CROWDED else 1.0, tight if tight > _CLUMPED else 1.0)
+        density = max(local if local > _CROWDED else 1.0, tight if tight > _CLUMPED else 1.0)
+        if least[2] == np.inf and len(scene.points) > 3 * NEIGHBOURS:
+            while least[NEIGHBOURS] > reach**2 and reach < _FARTHEST_NEIGHBOUR:
+                reach *= 2
+                _list_nearest(scene, point, reach, found, least)
+            local = (NEIGHBOURS - 1) / (math.pi * min(least[NEIGHBOURS], reach**2))
+            density = min(1.0, _SPARSE * max(local, (_FEW - 1) / (math.pi * least[_FEW])))
+        scene.densities[point] = density
     return float(scene.densities[point])
 
 
