@@ -77,12 +77,13 @@ def test_the_aligned_image_keeps_its_type_colours_and_values(kind):
     assert not aligned[352:].any() and not aligned[:, :28].any()
 
 
-@pytest.mark.parametrize("change", ["negative", "tiny values", "gaps", "alpha"])
+@pytest.mark.parametrize("change", ["negative", "tiny values", "offset", "gaps", "alpha"])
 def test_how_the_values_are_stored_makes_no_difference(change):
     other = seen(photo(), TURNED)
     other = {
         "negative": -other,
-        "tiny values": other * 1e-25,
+        "tiny values": other * 1e-55,
+        "offset": other + 1e11,
         "gaps": np.where(abs(other) < 5, np.nan, other),
         "alpha": np.dstack([other] * 3 + [np.ones_like(other)]),
     }[change]
@@ -132,6 +133,23 @@ def page(seed):
 STAMP = ["2024-05-17 12:30", "Photo archive"]
 
 
+def with_bar(image, height):
+    bar = 255 - lettered(np.full((height, image.shape[1]), 255), ["HV 15.0 kV   WD 9.8 mm   x 2500   10 um"] * 4, 22)
+    return np.vstack([image[:-height], bar])
+
+
+def test_a_faint_scene_is_followed_under_a_data_bar():
+    moon = photo("moon.png")
+    alignment = minsum.align(with_bar(moon[:440, :440], 60), with_bar(moon[40:480, 50:490], 60))
+    assert alignment.map([200, 200]) == pytest.approx([150, 160], abs=0.2)
+
+
+def test_a_picture_that_has_not_moved_is_aligned_though_part_of_it_changed():
+    changed = photo().copy()
+    changed[150:350, 150:350] = photo("camera.png")[150:350, 150:350]
+    assert minsum.align(photo(), changed).matrix == pytest.approx(np.eye(3), abs=0.02)
+
+
 @pytest.mark.parametrize(
     "pair",
     [
@@ -140,7 +158,10 @@ STAMP = ["2024-05-17 12:30", "Photo archive"]
         lambda: (photo("hubble_deep_field.jpg")[:400, :400], photo("hubble_deep_field.jpg")[450:850, 500:900]),
         lambda: (page(0), page(1)),
         lambda: (lettered(photo("moon.png"), STAMP, 26), lettered(photo("camera.png"), STAMP, 26)),
+        lambda: (with_bar(photo("moon.png"), 50), with_bar(photo("camera.png"), 50)),
+        lambda: (with_bar(photo(), 130), with_bar(photo("camera.png"), 130)),
         lambda: (photo()[:8, :9], photo()),
+        lambda: (np.tile(photo("gravel.png")[:12], 20), photo()[:100, :100]),
     ],
 )
 def test_different_scenes_are_refused(pair):
@@ -181,7 +202,9 @@ def test_a_pin_is_passed_through_and_a_forbidden_pair_is_dropped():
     aligner = minsum.Aligner(photo(), seen(photo(), TURNED))
     plain = aligner.align()
     target = TURNED([[256, 256]])[0] + (12, 0)
-    assert aligner.align([((256, 256), target)]).map([256, 256]) == pytest.approx(target, abs=1.5)
+    pinned, places = aligner.align([((256, 256), target)]), np.mgrid[:512:16, :512:16].reshape(2, -1).T
+    assert pinned.map([256, 256]) == pytest.approx(target, abs=0.01)
+    assert np.hypot(*(pinned.map(places) - plain.map(places)).T).max() < 12.1
     without = aligner.align(forbidden=plain.pairs[:5])
     assert np.hypot(*(without.pairs[:, None, 0] - plain.pairs[:5, 0]).T).min() > 3
     assert error(without, TURNED) < 0.1

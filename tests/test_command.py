@@ -84,6 +84,20 @@ def test_match_finds_pixels_among_a_catalogue_with_nothing_set(tmp_path, capsys)
     )
 
 
+@pytest.mark.parametrize(("axes", "options"), [("TCYX", {"imagej": True}), ("YXS", {"planarconfig": "contig"})])
+def test_match_keeps_every_page_and_channel(tmp_path, capsys, axes, options):
+    camera = read_image(photograph("camera.png")).astype(np.uint16)
+    planes = np.array([camera + 300 * number for number in range(4)])
+    stack = planes.reshape(2, 2, 512, 512) if axes == "TCYX" else np.dstack(planes)
+    tifffile.imwrite(tmp_path / "a.tif", stack, photometric="minisblack", metadata={"axes": axes}, **options)
+    Image.fromarray(camera[50:, 20:]).save(tmp_path / "b.png")
+    command = ["match", str(tmp_path / "a.tif"), str(tmp_path / "b.png"), "--out"]
+    assert main([*command, str(tmp_path / "out.png")]) == 1 and "keeps them all" in capsys.readouterr().err
+    assert main([*command, str(tmp_path / "out.tif")]) == 0
+    wanted = stack[..., 50:, 20:] if axes == "TCYX" else stack[50:, 20:]
+    assert abs(tifffile.imread(tmp_path / "out.tif") * 1.0 - wanted).mean() < 0.1
+
+
 def test_match_aligns_two_images_at_their_own_depth(tmp_path, capsys):
     camera = read_image(photograph("camera.png"))
     tifffile.imwrite(tmp_path / "a.tif", np.rot90(camera[:400] / np.float32(7)))

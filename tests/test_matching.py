@@ -147,6 +147,40 @@ def test_part_of_a_grid_is_ambiguous(part, whole, noise):
     assert not match.found and match.ambiguous and "ambiguous" in match.advice
 
 
+@pytest.mark.parametrize(("shape", "missing"), [((12, 8), 0), ((12, 8), 0.1), ((24, 16), 0.1), ((10, 10), 0)])
+def test_a_whole_grid_is_laid_on_itself_under_the_least_turn(shape, missing):
+    grid = 9.0 * np.argwhere(np.ones(shape))
+    for seed in range(4):
+        rng = np.random.default_rng(seed)
+        present = np.flatnonzero(rng.random(len(grid)) >= missing)
+        match = match_points(grid, SimilarityTransform(rotation=0.03)(rng.normal(grid[present], 0.1)))
+        assert match.found and match.ambiguous and match.indices[present].tolist() == list(range(len(present)))
+
+
+@pytest.mark.parametrize("count", [2, 6, 20])
+def test_copies_of_a_regular_footprint_are_no_grid(count):
+    rng, footprint = np.random.default_rng(count), np.argwhere(np.ones((4, 2))) * (2.54, 7.62)
+    places = 40 * rng.permutation(np.argwhere(np.ones((5, 5))))[:count]
+    copies = [SimilarityTransform(rotation=rng.uniform(0, 6), translation=each)(footprint) for each in places]
+    assert len(match_all(footprint, np.vstack([*copies, rng.uniform(0, 200, (60, 2))]))) == count
+
+
+@pytest.mark.parametrize("kind", ["whole numbers", "on two lines"])
+def test_small_unrelated_sets_of_one_structure_are_no_match(kind):
+    def draw(rng, count):
+        if kind == "whole numbers":
+            return rng.integers(0, 20, (count, 2))
+        return np.eye(2)[rng.integers(0, 2, count)] * rng.uniform(0, 100, (count, 1))
+
+    cases = [(draw(rng, 10), draw(rng, 16)) for rng in map(np.random.default_rng, range(40))]
+    assert sum(match_points(*case, (0.5, 2)).found for case in cases) <= 2
+
+
+def test_an_elastic_match_in_the_wrong_units_is_only_not_found():
+    for rng in map(np.random.default_rng, range(6)):
+        assert not match_points(rng.random((8, 2)), 1000 * rng.random((30, 2)), elastic=True).found
+
+
 def test_a_symmetric_template_is_found_under_the_least_turn_and_called_ambiguous():
     grid = 40.0 * np.argwhere(np.ones((5, 5)))
     match = match_points(grid, POSE(grid) + np.random.default_rng(0).normal(0, 0.3, grid.shape))

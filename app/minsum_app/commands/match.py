@@ -73,11 +73,11 @@ def _follower(progress: Progress) -> Follower:
 def _align(template: Path, scene: Path, pins: Array, out: Path | None, json: bool) -> int:
     first = images.read_image(template)
     if out:
-        matches.require_alignment_file(out, first)
+        matches.require_alignment_file(out, first, template)
     with Progress() as progress:
         alignment = minsum.Aligner(first, images.read_image(scene)).align(pins, on_progress=_follower(progress))
     if out and alignment.found:
-        matches.write_alignment(out, alignment, first)
+        matches.write_alignment(out, alignment, first, template)
     print(json_format.dumps(matches.alignment_fields(alignment)) if json else alignment.summary())
     if alignment.found and not json:
         _print_matrix(alignment.matrix, ", less the bend" * (alignment.model == "smooth warp"))
@@ -87,8 +87,7 @@ def _align(template: Path, scene: Path, pins: Array, out: Path | None, json: boo
 def _match(own: PointTable, others: PointTable, options: _ForPoints, out: Path | None, json: bool) -> int:
     if out:
         matches.require_match_file(out)
-    # Degrees on the sky say nothing of the size of pixels, nor of which way up those are counted.
-    mixed = bool(own.extras.sky_centre) != bool(others.extras.sky_centre) and options.model == "default"
+    mixed = own.extras.differs_in_kind(others.extras) and options.model == "default"
     scale = (options.scale[0], options.scale[1]) if options.scale else None if mixed else (1, 1)
     question = own.points, others.points, scale, options.mirror or mixed, options.elastic
     with Progress() as progress:

@@ -3,7 +3,7 @@
 import io
 import struct
 import warnings
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -204,7 +204,7 @@ def require_writable(path: Path, pixels: Array) -> None:
     if suffix not in WRITTEN_SUFFIXES:
         raise InputError(f"Images are saved as .png, .tif or .jpg, and {path.name} is none of them.")
     if pixels.dtype != np.uint8 and suffix not in (suffix_for(pixels), ".tif", ".tiff"):
-        raise InputError(f"A {suffix} file cannot hold this image's {pixels.dtype} values. Save it as .tif.")
+        raise InputError(f"A {suffix} file cannot hold {pixels.dtype} values. Save it as {suffix_for(pixels)}.")
 
 
 def write_image(path: Path, pixels: Array) -> None:
@@ -219,3 +219,36 @@ def write_image(path: Path, pixels: Array) -> None:
             import tifffile
 
             tifffile.imwrite(file, pixels, photometric="rgb" if pixels.ndim == 3 else "minisblack")
+
+
+def has_more_planes(path: Path) -> bool:
+    """Whether it holds pages or channels that `read_image` leaves out, or makes up."""
+    with _decoding(path.name):
+        if not _start(path).startswith(_TIFF_STARTS):
+            return False
+        import tifffile
+
+        with tifffile.TiffFile(path) as stack:
+            page = stack.pages.first
+            inks = page.photometric == tifffile.PHOTOMETRIC.SEPARATED
+            return len(stack.series[0]) > 1 or (page.samplesperpixel not in (1, 3) and not inks)
+
+
+def write_planes(path: Path, source: Path, change: Callable[[Array], Array]) -> None:
+    """A TIFF with the axes of `source`, in which every plane of every channel has been changed."""
+    import tifffile
+
+    with _decoding(source.name), tifffile.TiffFile(source) as stack:
+        axes, values = stack.series[0].axes, stack.series[0].asarray()
+        orientation, colours = stack.pages.first.tags.valueof("Orientation", 1), stack.pages.first.photometric
+        for_imagej = stack.is_imagej
+    places = axes.index("Y"), axes.index("X")
+    planes = np.moveaxis(values, places, (-2, -1))
+    changed = np.array([change(_upright(plane, orientation)) for plane in planes.reshape(-1, *planes.shape[-2:])])
+    changed = np.moveaxis(changed.reshape(*planes.shape[:-2], *changed.shape[1:]), (-2, -1), places)
+    with replacing(path) as file:
+        photometric = "rgb" if colours in (tifffile.PHOTOMETRIC.RGB, tifffile.PHOTOMETRIC.YCBCR) else "minisblack"
+        layout = None if "S" not in axes else "contig" if axes[-1] == "S" else "separate"
+        tifffile.imwrite(
+            file, changed, imagej=for_imagej, photometric=photometric, planarconfig=layout, metadata={"axes": axes}
+        )

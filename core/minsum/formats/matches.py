@@ -6,10 +6,12 @@ from decimal import Decimal
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
+
 from minsum.arrays import Array
 from minsum.errors import InputError
 from minsum.formats.files import write_json
-from minsum.formats.images import WRITTEN_SUFFIXES, require_writable, write_image
+from minsum.formats.images import WRITTEN_SUFFIXES, has_more_planes, require_writable, write_image, write_planes
 from minsum.formats.points import PointTable
 from minsum.formats.tables import NUMBER, write_table
 
@@ -17,6 +19,7 @@ if TYPE_CHECKING:
     from minsum.matching.images.result import Alignment
     from minsum.matching.result import Match
 
+_GRID = 33
 _PLACES = "template_x", "template_y", "scene_x", "scene_y"
 
 
@@ -85,6 +88,7 @@ def alignment_fields(alignment: "Alignment") -> dict[str, Any]:
         "transform": alignment.matrix.tolist(),
         "pairs": alignment.pairs.tolist(),
         "residuals": alignment.residuals.tolist(),
+        "grid": _grid(alignment) if alignment.model == "smooth warp" else None,
         "share": alignment.share,
         "advice": alignment.advice,
         "ambiguous": alignment.ambiguous,
@@ -92,16 +96,25 @@ def alignment_fields(alignment: "Alignment") -> dict[str, Any]:
     }
 
 
-def require_alignment_file(path: Path, image: Array) -> None:
+def _grid(alignment: "Alignment") -> Any:
+    """Evenly spaced points of the first image, each with its place in the other."""
+    height, width = alignment.shapes[0]
+    points = np.dstack(np.meshgrid(np.linspace(0, width - 1, _GRID), np.linspace(0, height - 1, _GRID))).reshape(-1, 2)
+    return np.stack([points, alignment.map(points)], axis=1).tolist()
+
+
+def require_alignment_file(path: Path, image: Array, source: Path | None) -> None:
     if path.suffix.lower() in WRITTEN_SUFFIXES:
         require_writable(path, image)
+        if source and has_more_planes(source) and path.suffix.lower() not in (".tif", ".tiff"):
+            raise InputError(f"{source.name} has several pages or channels. Save it as .tif, which keeps them all.")
     elif path.suffix.lower() not in (".csv", ".json"):
         raise InputError(f"An alignment is saved as .png, .tif, .jpg, .csv or .json, and {path.name} is none of them.")
 
 
-def write_alignment(path: Path, alignment: "Alignment", image: Array) -> None:
-    """By the suffix: the first image in the other's frame, the pairs as CSV, or everything as JSON."""
-    require_alignment_file(path, image)
+def write_alignment(path: Path, alignment: "Alignment", image: Array, source: Path | None) -> None:
+    """By the suffix: the first image, from `source`, in the other's frame; the pairs as CSV; or everything as JSON."""
+    require_alignment_file(path, image, source)
     if not alignment.found:
         raise InputError(f"There is no alignment to save. {alignment.advice}")
     if path.suffix.lower() == ".json":
@@ -111,5 +124,7 @@ def write_alignment(path: Path, alignment: "Alignment", image: Array) -> None:
         write_table(
             path, [[*_PLACES, "residual"], *([*row, miss] for row, miss in zip(places, residuals, strict=True))]
         )
+    elif source and has_more_planes(source):
+        write_planes(path, source, alignment.apply)
     else:
         write_image(path, alignment.apply(image))

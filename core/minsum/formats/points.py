@@ -1,5 +1,6 @@
 """Lists of (x, y) points, as spreadsheets, ImageJ and scripts save them."""
 
+import itertools
 import json
 import re
 from collections.abc import Sequence
@@ -21,8 +22,11 @@ _UNITS = (["px"], ["pixel"], ["pixels"], ["-"], ["deg"])  # What a row of units 
 _AXES = (
     (re.compile("x"), re.compile("y")),
     (re.compile("col|column"), re.compile("row")),
+    (re.compile("x_?centroid|centroid_x|x_image"), re.compile("y_?centroid|centroid_y|y_image")),
+    (re.compile("easting"), re.compile("northing")),
     (sky.RIGHT_ASCENSION, sky.DECLINATION),
 )
+_MOST_TITLE_LINES = 200
 _NAME_HEADINGS = ("name", "label", "id", "designation")
 
 
@@ -42,17 +46,23 @@ class Extras:
 
     @property
     def name_column(self) -> int | None:
-        """The one that tells the points apart best: by its heading, or else the first that is not a number."""
+        """The one that tells the points apart best: by its heading, or else the first with words."""
         headings = [each.casefold() for each in self.headings]
         named = (headings.index(each) for each in _NAME_HEADINGS if each in headings)
-        worded = (at for at, cell in enumerate(self.of(0)) if cell and not _is_number(tidied(cell)))
+        worded = (at for at, cell in enumerate(self.of(0)) if re.search(r"[^\W\dhmsde]", cell, re.IGNORECASE))
         return next(named, next(worded, None))
+
+    def differs_in_kind(self, other: "Extras") -> bool:
+        """Degrees on the sky say nothing of the size of pixels, nor of which way up those are counted."""
+        return bool(self.sky_centre) != bool(other.sky_centre)
 
     @property
     def remark(self) -> str:
         """What the user should know of how the points were read."""
         if self.sky_centre:
-            return "RA and Dec were projected about ({:.4f}°, {:.4f}°).".format(*self.sky_centre)
+            projected = "The angles were projected about ({:.4f}°, {:.4f}°).".format(*self.sky_centre)
+            in_doubt = self.sky_centre[0] < 24 and "ra" in map(str.casefold, self.headings)
+            return projected + " If RA is in decimal hours, head it “RA (h)”." * in_doubt
         heights = [at for at, heading in enumerate(self.headings) if _plain(heading) == "z"]
         if heights and len({row[heights[0]] for row in self.rows if len(row) > heights[0]}) > 1:
             return "The z column is kept, but not used: the points are matched as seen from above."
@@ -106,7 +116,9 @@ def _from_table(text: str, wanted: Sequence[str]) -> PointTable:
     by_separator = {separator: _rows(text, separator) for separator in "\t;, |" if separator in text}
     separator = max(by_separator, key=lambda each: _rows_of_numbers(by_separator[each]), default=",")
     headings, body = _header_and_body(by_separator.get(separator, []), wanted)
-    columns = _picked_columns(headings, wanted) if wanted else _named_columns(headings) or _unnamed_columns(body)
+    columns = (
+        _picked_columns(headings, wanted) if wanted else _named_columns(headings) or _unnamed_columns(headings, body)
+    )
     if len(columns) != 2:
         numeric = [at for at in range(len(headings)) if any(_is_number(_cell(cells, at)) for _, cells in body[:20])]
         choices = [headings[at] if headings.count(headings[at]) == 1 else str(at + 1) for at in numeric]
@@ -118,12 +130,11 @@ def _from_table(text: str, wanted: Sequence[str]) -> PointTable:
     if body and all(body[0][1][column : column + 1] in _UNITS for column in columns):
         del body[0]
 
-    x_name, y_name = (_plain(headings[column]) for column in columns)
-    on_sky = bool(sky.RIGHT_ASCENSION.fullmatch(x_name) and sky.DECLINATION.fullmatch(y_name))
-    points, centre = _coordinates(body, columns, len(headings), on_sky), None
+    on_sky = set(columns) == set(_columns_named(headings, *_AXES[-1]))
+    columns = _columns_named(headings, *_AXES[-1]) if on_sky else columns
+    points, centre = _coordinates(body, columns, len(headings)), None
     if on_sky and len(points):
-        points[:, 0] *= 15 if sky.is_in_hours(headings[columns[0]], body[0][1][columns[0]]) else 1
-        points, centre = sky.projected_sky(points)
+        points, centre = sky.projected_sky(points * [sky.unit_of(headings[column]) or 1 for column in columns])
 
     # Cells as they were written, which the search for numbers has tidied.
     others = [at for at in range(len(headings)) if on_sky or at not in columns]
@@ -134,7 +145,9 @@ def _from_table(text: str, wanted: Sequence[str]) -> PointTable:
 
 def _header_and_body(rows: list[Row], wanted: Sequence[str]) -> tuple[list[str], list[Row]]:
     """A column with no heading is headed by its number."""
-    first = next((at for at, (_, cells) in enumerate(rows) if _numbers_in(cells) >= 2), None)
+    first = next(
+        (at for at, (_, cells) in enumerate(rows) if _numbers_in(cells) >= 2 and not _named_columns(cells)), None
+    )
     if first is None:
         raise InputError("no line holds two numbers")
     above = [rows[at][1] for at in reversed(range(first))]
@@ -151,13 +164,11 @@ def _header_and_body(rows: list[Row], wanted: Sequence[str]) -> tuple[list[str],
     return [_cell(header, at).lstrip("# ") or str(at + 1) for at in range(width)], body
 
 
-def _coordinates(body: list[Row], columns: tuple[int, ...], width: int, on_sky: bool) -> Array:
+def _coordinates(body: list[Row], columns: tuple[int, ...], width: int) -> Array:
     values = []
     for line, cells in body:
         for name, column in zip("xy", columns, strict=True):
             cell = _cell(cells, column)
-            if on_sky and sky.SEXAGESIMAL.fullmatch(cell):
-                cell = repr(sky.from_sexagesimal(cell))
             if not NUMBER.fullmatch(cell):
                 raise InputError(f"line {line} has {cell[:40]!r} where the number {name} should be")
             values.append((line, cell))
@@ -176,7 +187,14 @@ def _split(text: str, separator: str) -> list[Row]:
 
 def _rows(text: str, separator: str) -> list[Row]:
     rows = ((line, list(map(tidied, cells))) for line, cells in _split(text, separator))
-    return [(line, cells) for line, cells in rows if any(cells) and not _is_comment(cells)]
+    kept = [(line, cells) for line, cells in rows if any(cells) and not _is_comment(cells)]
+    for at, (_, headings) in enumerate(kept[:_MOST_TITLE_LINES]):
+        if len(columns := _columns_named(headings, *_AXES[-1])) == 2:
+            for (_, cells), column in itertools.product(kept[at + 1 :], columns):
+                if column < len(cells):
+                    cells[column] = sky.as_decimal(cells[column], headings[column], column == columns[0])
+            break
+    return kept
 
 
 def _is_comment(cells: list[str]) -> bool:
@@ -184,7 +202,7 @@ def _is_comment(cells: list[str]) -> bool:
 
 
 def _is_number(cell: str) -> bool:
-    return bool(NUMBER.fullmatch(cell) or sky.SEXAGESIMAL.fullmatch(cell))
+    return bool(NUMBER.fullmatch(cell))
 
 
 def _numbers_in(cells: list[str]) -> int:
@@ -204,12 +222,12 @@ def _plain(heading: str) -> str:
 
 def _named_columns(cells: list[str]) -> tuple[int, ...]:
     """More than two if several share a name."""
-    names = list(map(_plain, cells))
-    for x, y in _AXES:
-        xs, ys = ([at for at, name in enumerate(names) if axis.fullmatch(name)] for axis in (x, y))
-        if xs and ys:
-            return (*xs, *ys)
-    return ()
+    return next(filter(None, (_columns_named(cells, x, y) for x, y in _AXES)), ())
+
+
+def _columns_named(cells: list[str], x: re.Pattern[str], y: re.Pattern[str]) -> tuple[int, ...]:
+    xs, ys = ([at for at, cell in enumerate(cells) if axis.fullmatch(_plain(cell))] for axis in (x, y))
+    return (*xs, *ys) if xs and ys else ()
 
 
 def _picked_columns(headings: list[str], wanted: Sequence[str]) -> tuple[int, ...]:
@@ -225,9 +243,9 @@ def _picked_columns(headings: list[str], wanted: Sequence[str]) -> tuple[int, ..
     return tuple(columns)
 
 
-def _unnamed_columns(rows: list[Row]) -> tuple[int, ...]:
+def _unnamed_columns(headings: list[str], rows: list[Row]) -> tuple[int, ...]:
     columns = sorted({at for _, cells in rows for at, cell in enumerate(cells) if NUMBER.fullmatch(cell)})
-    if len(columns) == 3:
+    if len(columns) == 3 and _plain(headings[columns[-1]]) != "z":
         counter = [cells[columns[0]] for _, cells in rows if len(cells) > columns[0]]
         if any(counter == [str(start + at) for at in range(len(rows))] for start in (0, 1)):
             del columns[0]

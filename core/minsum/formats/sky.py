@@ -1,4 +1,4 @@
-"""Right ascension and declination, as star catalogues write them, and their projection onto a plane."""
+"""Right ascension and declination, or longitude and latitude, and their projection onto a plane."""
 
 import re
 
@@ -7,26 +7,28 @@ import numpy as np
 from minsum.arrays import Array
 from minsum.errors import InputError
 
-_FRAME = r"[\s_]*(j?2000|icrs|deg|degrees?|obj|h|hours?|hms|dms)*"
-RIGHT_ASCENSION = re.compile(rf"_?(r\.?a\.?|alpha(?=.*2000)|right[\s_]ascension){_FRAME}")
-DECLINATION = re.compile(rf"_?(dec?\.?|decl|delta(?=.*2000)|declination){_FRAME}")
+_SUFFIX = r"[\s_]*(j?2000|icrs|mean|obj|deg|degrees?|rad|radians?|h|hrs?|hours?|hms|dms)"
+RIGHT_ASCENSION = re.compile(rf"_?(r\.?a\.?|alpha(?=.*2000)|right[\s_]ascension|lon|lng|longitude)({_SUFFIX}){{0,3}}")
+DECLINATION = re.compile(rf"_?(dec?\.?|decl|delta(?=.*2000)|declination|lat|latitude)({_SUFFIX}){{0,3}}")
 SEXAGESIMAL = re.compile(
     r"([-+]?)(\d{1,3})[:hd° ] ?(\d{1,2})[:m'\u2032 ] ?(\d{1,2}(?:\.\d*)?)(?:s|\"|\u2032\u2032|'')?"
 )
-_IN_HOURS = re.compile(r".*[\s_(\[](h|hr|hours?)[)\]]?")
+_UNITS = {r"(^ra|\b|_)(h|hrs?|hours?|hms)\b": 15.0, r"rad(ians?)?\b": 180 / np.pi, r"deg|dms|^l": 1.0}
 _WIDEST_TANGENT = 30.0  # Degrees from the centre.
 
 
-def from_sexagesimal(cell: str) -> float:
-    sign, whole, minutes, seconds = SEXAGESIMAL.findall(cell)[0]
-    return (int(whole) + int(minutes) / 60 + float(seconds) / 3600) * (-1 if sign == "-" else 1)
+def unit_of(heading: str) -> float | None:
+    """In degrees, if the heading names one."""
+    return next((size for name, size in _UNITS.items() if re.search(name, heading.casefold())), None)
 
 
-def is_in_hours(name: str, cell: str) -> bool:
-    """For a right ascension under this heading."""
-    if SEXAGESIMAL.fullmatch(cell):
-        return not re.search("[d°]", cell)
-    return bool(_IN_HOURS.fullmatch(name.casefold()))
+def as_decimal(cell: str, heading: str, is_ascension: bool) -> str:
+    """A sexagesimal angle in the heading's unit. With none, that is degrees, and a right ascension is given in hours."""
+    if not (parts := SEXAGESIMAL.fullmatch(cell)):
+        return cell
+    sign, whole, minutes, seconds = parts.groups()
+    in_hours = is_ascension and not unit_of(heading) and not re.search("[d°]", cell)
+    return sign + repr((int(whole) + int(minutes) / 60 + float(seconds) / 3600) * (15 if in_hours else 1))
 
 
 def projected_sky(degrees: Array) -> tuple[Array, tuple[float, float]]:

@@ -35,6 +35,7 @@ _CLEAR = 28.0  # Evidence for an affine pose that leaves no need for other start
 _LOST = 0.6**2  # A point whose place has more variance than this, in spacings, waits for nearer ones to be matched.
 _MOST_NOISE = 1.5**2
 _MOST_ASPECT = 60.0**2
+_FINEST = 1e-10  # Noise, against the widest prior. With less, the regression could not be solved in floats.
 _LEAST_CLUTTER = 0.1  # Of the scene's density.
 _CHOICES = 7.0  # Nats, for having picked the axis and four sizes.
 _MISSING_COST, _MOST_REGRET = 12.0, 8.0  # Nats. A candidate that much worse than a point's best is left out.
@@ -246,13 +247,14 @@ class _Bending:
         targets = np.einsum("spr,spra->sap", shares, offsets) / matched[:, None]
         spread = np.einsum("spr,spra->sap", shares, offsets**2) / matched[:, None] - targets**2
         variances = starts.noise[..., None] + np.maximum(spread, 0)
-        precisions = matched[:, None] / variances
 
         # A Bayesian linear regression for each start and axis. The affine part is free to change by about its size.
         prior = np.empty((len(shares), 2, basis.shape[1]))
         prior[..., 0] = len(self._scene.points) / (2 * np.pi)
         prior[..., 1:_AFFINE] = (abs(starts.affine[:, 1:]) ** 2).mean(axis=1)[:, None, None] / 2
         prior[..., _AFFINE:] = starts.bend[..., None]
+        variances = np.maximum(variances, _FINEST * prior.max(axis=2, keepdims=True))
+        precisions = matched[:, None] / variances
         design = basis * np.sqrt(prior)[:, :, None]
         weighted = design.swapaxes(2, 3) * precisions[:, :, None]
         precision = weighted @ design + np.eye(basis.shape[1])

@@ -16,7 +16,7 @@ import numpy as np
 from minsum.arrays import Array
 from minsum.jit import inline, kernel
 from minsum.matching.points import square
-from minsum.matching.scene import Scene, find_near
+from minsum.matching.scene import Scene, find_near, list_nearest
 
 _STARTS = 128  # Scene points to lay decoys from.
 _MOST_DECOYS = 150
@@ -25,12 +25,21 @@ _DOUBT = 7.0  # Nats: one rate describes such a scene only roughly.
 _REACH = 2.5  # Standard deviations of the noise.
 _COPY_SHARE, _COPY_REACH = 0.7, 3.0  # A decoy may be a copy if this share of it lands within so many times that.
 _OFTEN = 0.06  # For a probe to land.
+_EXACT = 0.08  # Noise, against the distance between neighbours, at which a whole copy is no accident.
+_MOST_STARTS = 3000
+_ALONG, _THIN, _FARTHEST = (
+    4,
+    0.12,
+    8.0,
+)  # A point is on a line if so many neighbours are, to this share of their spread.
 
 
 class _Figure(NamedTuple):
-    chosen: Array
+    size: int  # Of the template.
+    matched: int
     length: float  # Of a pair of its points.
     probes: Array  # Others, relative to that pair.
+    density: float  # Of the clutter round it.
 
 
 class _Tally(NamedTuple):
@@ -81,7 +90,7 @@ def _lay_decoys(scene: Scene, taken: Array, figure: _Figure, radius: float, foun
             if decoys == _MOST_DECOYS or not fits or taken[second]:
                 continue
             hits = _landings(scene, taken, figure, first, second, radius, found[1])
-            if hits and copies < 1 + starts / len(figure.chosen) + 2 * math.sqrt(starts / len(figure.chosen)):
+            if hits and copies < 1 + starts / figure.size + 2 * math.sqrt(starts / figure.size):
                 # A copy has noise of its own, and its pair is no more exact than its other points.
                 roughly = _landings(scene, taken, figure, first, second, _COPY_REACH * radius, found[1])
                 if roughly > _COPY_SHARE * len(figure.probes):
@@ -113,9 +122,9 @@ def _companion_penalty(scene: Scene, taken: Array, matched: Array, radius: float
 
 
 @kernel
-def _decoy_penalty(scene: Scene, taken: Array, chosen: Array, matched: Array, radius: float, found: Array) -> float:
+def _figure_of(scene: Scene, chosen: Array, matched: Array) -> _Figure:
     count = len(matched)
-    # The base spans the middle half of the figure: long enough to fix a direction, short enough to fit elsewhere.
+    # The pair spans the middle half of the figure: long enough to fix a direction, short enough to fit elsewhere.
     near, far = count // 4, count - 1 - count // 4
     origin = scene.points[matched[near]]
     span = scene.points[matched[far]] - origin
@@ -126,8 +135,13 @@ def _decoy_penalty(scene: Scene, taken: Array, chosen: Array, matched: Array, ra
             probes[filled] = (scene.points[matched[at]] - origin) / span
             log_density += math.log(max(scene.densities[matched[at]], 1.0))
             filled += 1
-    chance = math.pi * radius**2 * math.exp(log_density / filled)
-    figure = _Figure(chosen, abs(span), probes[:filled])
+    return _Figure(len(chosen), count, abs(span), probes[:filled], math.exp(log_density / filled))
+
+
+@kernel
+def _decoy_penalty(scene: Scene, taken: Array, figure: _Figure, radius: float, found: Array) -> float:
+    count, filled = figure.matched, len(figure.probes)
+    chance = math.pi * radius**2 * figure.density
     starts, decoys, landed, together = _lay_decoys(scene, taken, figure, radius, found)
 
     land_often = _excess(landed, chance * filled * decoys)
@@ -135,10 +149,62 @@ def _decoy_penalty(scene: Scene, taken: Array, chosen: Array, matched: Array, ra
     if not land_often and not land_together:
         return 0.0
     rate = max(landed / (filled * decoys), together / (landed * max(filled - 1, 1)))
-    pair_excess = _excess(decoys, starts * 4 * math.pi * radius * (abs(span) + radius))
+    pair_excess = _excess(decoys, starts * 4 * math.pi * radius * (figure.length + radius))
     expected = -math.log(1 - min(rate, 0.95))  # The points to a probe that would give that rate.
     excess = max(0.0, math.log(expected / chance))
     return (count - 2) * excess + pair_excess + _DOUBT * min(excess, 1.0)
+
+
+@kernel
+def _take_copies(scene: Scene, taken: Array, figure: _Figure, radius: float, found: Array) -> None:
+    """Mark the points of every whole copy. One that is regular in itself makes many decoys land in part."""
+    points = scene.points
+    for first in range(min(len(points), _MOST_STARTS)):
+        for at in range(find_near(scene, points[first], figure.length + radius, figure.length + radius, found[0])):
+            second = found[0, at]
+            span = points[second] - points[first]
+            if taken[first] or taken[second] or abs(abs(span) - figure.length) > radius:
+                continue
+            if _landings(scene, taken, figure, first, second, radius, found[1]) == len(figure.probes):
+                taken[first] = taken[second] = True
+                for probe in figure.probes:
+                    for other in range(find_near(scene, points[first] + probe * span, radius, radius, found[1])):
+                        taken[found[1, other]] = True
+
+
+@kernel
+def _curve_penalty(scene: Scene, matched: Array, noise: float, found: Array) -> tuple[float, float]:
+    """Where points lie along lines, laying line on line leaves only one coordinate to chance.
+
+    Also returns the usual distance from a matched point to its nearest neighbour.
+    """
+    stride = 1 + len(matched) // _PROBES
+    distances = np.empty(_ALONG + 1)
+    tried = lined = 0
+    penalty = gaps = 0.0
+    for point in matched[::stride]:
+        reach = 1.0
+        list_nearest(scene, point, reach, found, distances)
+        while distances[_ALONG] > reach**2 and reach < _FARTHEST:
+            reach *= 2
+            list_nearest(scene, point, reach, found, distances)
+        tried += 1
+        gaps += math.sqrt(min(distances[1], reach**2))
+        if distances[_ALONG] == np.inf:
+            continue
+        spread, lopsided = 0.0, 0j
+        for at in range(find_near(scene, scene.points[point], reach, reach, found)):
+            offset = scene.points[found[at]] - scene.points[point]
+            if square(offset) <= distances[_ALONG]:
+                spread += square(offset)
+                lopsided += offset * offset
+        across = max(spread - abs(lopsided), 0.0) / 2
+        if across < _THIN**2 * spread:
+            lined += 1
+            along_line = (_ALONG - 1) / (2 * math.sqrt(distances[_ALONG]))
+            density = along_line / math.sqrt(2 * math.pi * (noise**2 + across / _ALONG))
+            penalty += max(0.0, math.log(density / (scene.densities[point] or 1.0)))
+    return (penalty * len(matched) / tried if 2 * lined > tried else 0.0), gaps / tried
 
 
 @kernel
@@ -153,5 +219,13 @@ def structure_penalty(scene: Scene, chosen: Array, noise: float) -> float:
     if count < 3:
         return 0.0
     found = np.empty((2, len(scene.points) + 1), np.int64)
-    paired = _companion_penalty(scene, taken, matched[:count], _REACH * noise, found[0])
-    return max(paired, _decoy_penalty(scene, taken, chosen, matched[:count], _REACH * noise, found))
+    matched, radius = matched[:count], _REACH * noise
+    paired = _companion_penalty(scene, taken, matched, radius, found[0])
+    on_curves, gap = _curve_penalty(scene, matched, noise, found[0])
+    figure = _figure_of(scene, chosen, matched)
+    repeated = _decoy_penalty(scene, taken, figure, radius, found)
+    if repeated and noise < _EXACT * gap:
+        _take_copies(scene, taken, figure, _COPY_REACH * radius, found)
+        rest = _decoy_penalty(scene, taken, figure, radius, found)
+        repeated = rest if rest < repeated / 2 else repeated
+    return max(paired, on_curves, repeated)

@@ -167,7 +167,7 @@ def _expect(count: int, claims: Claims, missing: float) -> tuple[float, int]:
 @inline
 def _skew_variance(pose: Any) -> float:
     """The prior on skew has heavy tails: the larger a pose's is, the less it is held back."""
-    return float(_USUAL_SKEW**2 + square(pose.skew / pose.turn) / 6)
+    return float(_USUAL_SKEW**2 + square(pose.skew) / square(pose.turn) / 6)
 
 
 @inline
@@ -194,17 +194,19 @@ def _fit_pose(search: Search, template: Array, scene: Scene, claims: Claims, pos
     spread -= weight * square(centre)
     lopsided -= own_sum * centre
     pose.matched = weight
-    if weight < 1.5 or spread <= 0 or not square(along):
+    if weight < 1.5 or not spread > 0 or not square(along) > 0:
         return 0.0
 
     turn, skew = along / spread, 0j
     if search.elastic:
         stiff = spread + (pose.xx + pose.yy) / (square(pose.turn) * _skew_variance(pose))
-        skew = (across - turn * lopsided) / (stiff - square(lopsided) / spread)
+        skew = (across - turn * lopsided) * (1 / (stiff - square(lopsided) / spread))  # A complex 0 would raise.
         skew *= min(1.0, MOST_SKEW * abs(turn) / (abs(skew) + 1e-300))
         turn -= skew * lopsided.conjugate() / spread
     # The size along some direction must be within the range.
-    size = abs(turn) + 1e-300
+    size = abs(turn)
+    if not size > 0:
+        return 0.0
     pose.turn = turn * (min(max(size, search.low - abs(skew)), search.high + abs(skew)) / size)
     pose.skew = skew
     pose.shift += their_sum / weight - pose.turn * centre - skew * centre.conjugate()

@@ -89,8 +89,9 @@ class Problem:
             raise InputError("The template and the scene are of wholly different sizes. Give the scale between them.")
 
         # Whole-number coordinates coincide by chance, so they are never taken as more exact than rounding left them.
-        rounded = len(others.distinct) > 2 * len(template) and _is_whole(others.distinct)
-        least_noise = max(min(0.4 / self.unit, 0.1) if rounded else 0.0, 1e-6 * radius)
+        # A set that matches another of its own size throughout is no such chance, so that is left to the verdict.
+        self._rounding = min(0.4 / self.unit, 0.1) if _is_whole(others.distinct) else 0.0
+        least_noise = max(self._rounding * (len(others.distinct) > 2 * len(template)), 1e-6 * radius)
         leeway = _ELASTIC_SCALE if allowed.elastic else 1.0
         low, high = low / self._size / leeway, high / self._size * leeway
         self.search = Search(template * self._size, radius, low, high, allowed.elastic, allowed.mirror, least_noise)
@@ -119,7 +120,7 @@ class Problem:
 
         best = self.judged(fits[0])
         ties = [self.judged(fit) for fit in fits[1:] if best.found and self._ties(fit.evidence, fits[0].evidence)]
-        regular = best.evidence < ENOUGH_EVIDENCE < fits[0].evidence / 3
+        regular = best.evidence < ENOUGH_EVIDENCE < fits[0].evidence / 3 and best.count > FEWEST_IN_PART
         sharp = best.found and is_sharp(self.search, abs(fits[0].turn) + abs(fits[0].skew), best.count, fits[0].noise)
         return Outcome(best, ties, sharp, regular, searching.cut_short)
 
@@ -131,9 +132,11 @@ class Problem:
     def judged(self, fit: Fit) -> Match:
         """The fit in the user's terms, with a verdict."""
         evidence = fit.evidence
+        count, covered = int(np.count_nonzero(fit.chosen >= 0)), fit.seen
+        if 0 < fit.noise < self._rounding and count < len(fit.chosen):
+            evidence -= (2 * count - 3) * math.log(self._rounding / fit.noise)
         if evidence >= ENOUGH_EVIDENCE:
             evidence -= structure_penalty(self.scene, fit.chosen, fit.noise)
-        count, covered = int(np.count_nonzero(fit.chosen >= 0)), fit.seen
         if 0 < count < min(LEAST_SHARE * covered, _ENOUGH_POINTS):  # The scene may be the sparser there.
             places = fit.turn * self.search.template + fit.skew * self.search.template.conj() + fit.shift
             under_template = np.count_nonzero(covers(convex_hull(np.sort(places)), self.scene.points))

@@ -127,7 +127,7 @@ def find_near(scene: Scene, place: complex, reach_x: float, reach_y: float, foun
 
 
 @inline
-def _list_nearest(scene: Scene, point: int, reach: float, found: Array, least: Array) -> None:
+def list_nearest(scene: Scene, point: int, reach: float, found: Array, least: Array) -> None:
     """The least squared distances from a scene point, among the points in a box round it."""
     for at in range(len(least)):
         least[at] = np.inf
@@ -140,14 +140,14 @@ def density_at(scene: Scene, point: int, found: Array, least: Array) -> float:
     """Of clutter round a scene point: 1, unless its neighbours are clearly more crowded than that, or far sparser."""
     if not scene.densities[point]:
         reach = math.sqrt((NEIGHBOURS - 1) / (math.pi * _CROWDED))
-        _list_nearest(scene, point, reach, found, least)
+        list_nearest(scene, point, reach, found, least)
         local = (NEIGHBOURS - 1) / (math.pi * least[NEIGHBOURS])
         tight = (_FEW - 1) / (math.pi * least[_FEW])
         density = max(local if local > _CROWDED else 1.0, tight if tight > _CLUMPED else 1.0)
         if least[2] == np.inf and len(scene.points) > 3 * NEIGHBOURS:
             while least[NEIGHBOURS] > reach**2 and reach < _FARTHEST_NEIGHBOUR:
                 reach *= 2
-                _list_nearest(scene, point, reach, found, least)
+                list_nearest(scene, point, reach, found, least)
             local = (NEIGHBOURS - 1) / (math.pi * min(least[NEIGHBOURS], reach**2))
             density = min(1.0, _SPARSE * max(local, (_FEW - 1) / (math.pi * least[_FEW])))
         scene.densities[point] = density

@@ -11,8 +11,9 @@ import numpy as np
 
 from minsum.arrays import Array
 from minsum.cancel import Cancel
+from minsum.matching.lattices import with_lattice_poses
 from minsum.matching.points import MOST_POINTS
-from minsum.matching.poses import POSE, Search, is_sharp, new_claims, refine
+from minsum.matching.poses import POSE, Search, is_sharp
 from minsum.matching.proposals import PAIR_WORK, SCREEN_WORK, Attempt, keep_best, mark_near, propose
 from minsum.matching.scene import Scene
 from minsum.parallel import in_turn
@@ -30,7 +31,6 @@ _LOCAL_PATCHES = (4, 7, 12)
 _CONVINCING, _CONVINCING_ELASTIC = 7.0, 28.0
 # After a convincing pose that leaves points out, this many more pairs or this much more work, in case another has more.
 _PATIENCE, _PATIENT_WORK = 10, 2e8
-_LATTICE_STEPS, _MOST_STEPS = 5, 30
 _MANY_POINTS = 60  # For such a template, local pairs go first: they cost far less, and overlap is often partial.
 # Stretches of 1.5, 2.1 and 2.8 times, in enough directions that any other is near one of them.
 _SKEWS = tuple(
@@ -143,33 +143,9 @@ class PoseSearch:
                 ticket.fill(STOP)  # For the attempts that other threads have begun.
 
     def _poses(self) -> Array:
-        if not self._search.elastic and self._has_overlapping_rival():
-            self._step_along_lattice()
-        return self._kept[: np.count_nonzero(self._kept["evidence"] > -np.inf)]
-
-    def _has_overlapping_rival(self) -> bool:
-        if self._kept["evidence"][1] < _CONVINCING:
-            return False
-        best, rest = self._kept[0], self._kept[1:]
-        near = abs(rest["shift"] - best["shift"]) < 3 * abs(best["turn"]) * self._search.radius
-        return bool((near & (rest["evidence"] > _CONVINCING) & (rest["matched"] > best["matched"] / 3)).any())
-
-    def _step_along_lattice(self) -> None:
-        """A lattice has more poses than any search would visit. The best, and its equals, are steps apart."""
-        search, scene = self._search, self._scene
-        claims = new_claims(len(search.template), len(scene.points))
-        centre = scene.points[abs(scene.points - self._kept[0]["shift"]).argmin()]
-        steps = scene.points[abs(scene.points - centre).argsort()[1:_LATTICE_STEPS]] - centre
-        steps = np.r_[steps, -steps]
-        for _ in range(_MOST_STEPS):
-            poses = self._kept[:1].repeat(len(steps))
-            poses["shift"] += steps
-            for number in range(len(poses)):
-                refine(search, search.template, scene, poses[number:], claims, 3)
-            matched = self._kept["matched"][0]
-            keep_best(self._kept, poses, search.radius)
-            if self._kept["matched"][0] < matched + 1:
-                return
+        poses = self._kept[: np.count_nonzero(self._kept["evidence"] > -np.inf)]
+        repeats = len(poses) > 1 and poses["evidence"][1] > _CONVINCING and not self._search.elastic
+        return with_lattice_poses(self._search, self._scene, poses) if repeats else poses
 
     def _take(self, poses: Array, work: int) -> None:
         """Rank one attempt's poses. Patience runs down once the best is convincing, and out if it is complete."""

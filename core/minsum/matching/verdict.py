@@ -23,6 +23,7 @@ from minsum.matching.search import Effort
 _NEARLY_ALL = 0.75  # With this share matched, no other pose could do much better.
 _BEYOND_DOUBT, _CLEARLY_BETTER = 15.0, 5.0  # Nats.
 _MIRROR_EFFORT, _SIZE_EFFORT = 0.15, 0.06  # For the searches that only check or explain a verdict.
+_SAME_SIZE = 1.005
 _OTHER_EFFORT = 0.3
 
 
@@ -47,7 +48,7 @@ def _verdict(own: Points, others: Points, allowed: Allowed, effort: Effort, expl
         return best
     most = min(len(own.distinct), len(others.distinct))
     if not outcome.sharp or best.count < _NEARLY_ALL * most:
-        if cause := _better_if_allowed(own, others, allowed, best, effort):
+        if not outcome.regular and (cause := _better_if_allowed(own, others, allowed, best, effort)):
             return replace(best, found=False, advice=f"Not found: {cause}")
         if not best.found:
             return replace(best, advice=_why_not(outcome, allowed), ambiguous=outcome.regular)
@@ -73,7 +74,7 @@ def _better_if_allowed(own: Points, others: Points, allowed: Allowed, best: Matc
     if doubtful and (allowed.low or allowed.high < math.inf):
         match = wider("Checking other sizes", _SIZE_EFFORT, own, Allowed(0, math.inf, mirror=True, elastic=False))
         size = size_of(match.matrix) if match else allowed.low
-        if match and not allowed.low <= size <= allowed.high:
+        if match and not allowed.low / _SAME_SIZE <= size <= allowed.high * _SAME_SIZE:
             mirrored = is_mirrored(match.matrix) and not allowed.mirror
             return (
                 f"it is there{' as a mirror image' * mirrored} at {size:.3g} times the size. "

@@ -140,15 +140,15 @@ class Document:
         else:
             name = sheet.path.name if sheet.path else sheet.picture.name if sheet.picture else "Points"
             changed = replace(changed, scene=sheet, name=name)
-        if changed._mixes_sky_and_pixels == self._mixes_sky_and_pixels:
+        # Options that the user has not set follow the kinds of table.
+        if (self.options.sizes, self.options.mirror) != self._usual_options:
             return changed
-        # Degrees on the sky say nothing of the size of pixels, nor of which way up those are counted.
-        sizes, mirror = (ANY_SIZE, True) if changed._mixes_sky_and_pixels else (Options.sizes, Options.mirror)
+        sizes, mirror = changed._usual_options
         return replace(changed, options=replace(self.options, sizes=sizes, mirror=mirror))
 
     @property
-    def _mixes_sky_and_pixels(self) -> bool:
-        return bool(self.template.extras.sky_centre) != bool(self.scene.extras.sky_centre)
+    def _usual_options(self) -> tuple[tuple[float, float], bool]:
+        return (ANY_SIZE, True) if self.template.extras.differs_in_kind(self.scene.extras) else (Options.sizes, False)
 
     def with_point(self, side: Side, row: int, point: Point) -> Self:
         """Move a point or, one past the end, add one."""

@@ -150,7 +150,7 @@ class Files:
         workspace, state = self._workspace, self._workspace.state
         with workspace.reporting():
             source = (state.scene.path or Path("scene")) if suffix else (state.template.path or Path("template"))
-            ending = f"matches{suffix}" if suffix else f"aligned{images.suffix_for(pictures_of(state)[0].pixels)}"
+            ending = f"matches{suffix}" if suffix else f"aligned{_suffix_for(pictures_of(state)[0])}"
             suggestion = source.with_name(f"{source.stem}-{ending}")
             if path := dialogs.ask_to_save(workspace, "Export", suggestion, any_suffix=not suffix):
                 self.export(path)
@@ -169,13 +169,18 @@ class Files:
             if not result or not result.document.asks_the_same_as(document):
                 raise minsum.InputError("There is no answer to save yet.")
             if result.alignment:
-                write_alignment(path, result.alignment, pictures_of(document)[0].pixels)
+                first = pictures_of(document)[0]
+                write_alignment(path, result.alignment, first.pixels, first.path)
             elif result.match:
                 write_matches(path, [result.match, *result.copies], document.template.table, document.scene.table)
             else:
                 raise minsum.InputError(result.trouble)
 
         workspace.run_in_background(write, lambda _: workspace.set_hint(f"Saved {path.name}."))
+
+
+def _suffix_for(picture: Picture) -> str:
+    return ".tif" if picture.path and images.has_more_planes(picture.path) else images.suffix_for(picture.pixels)
 
 
 def _detected(picture: Picture, kind: str, count: int) -> Sheet:

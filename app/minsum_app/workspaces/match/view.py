@@ -114,6 +114,7 @@ class MatchWorkspace(Workspace[Document, solving.Result]):
         self._remarks = label(style="muted", wrap=True)
         self.search_bar = SearchBar(lambda: self.scheduler.phase is Phase.SOLVING and self.live.busy)
         self.search_bar.went_on.connect(self._show_searching)
+        self.scheduler.failed.connect(lambda: self._withdraw_answer(""))
         self.add_to_footer(self.search_bar)
         self._reusable: solving.Result | None = None
         self._add_actions()
@@ -278,11 +279,14 @@ class MatchWorkspace(Workspace[Document, solving.Result]):
             canvas.show_result(result)
 
     def _show_searching(self, step: str) -> None:
-        """The answer to an earlier state must not pass for this one's."""
         if self.result and self.result.document.asks_the_same_as(self.state):
             self.status.setText(f"{step}…")
-            return
-        self.set_hint(f"{step}…")
+        else:
+            self._withdraw_answer(f"{step}…")
+
+    def _withdraw_answer(self, hint: str) -> None:
+        """The answer to an earlier state must not pass for this one's."""
+        self.set_hint(hint)
         self.export.setEnabled(False)
         for widget in (self.status, self.controls.score, self.image_controls.verdict):
             widget.clear()

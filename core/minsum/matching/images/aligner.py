@@ -11,6 +11,7 @@ from numpy.typing import ArrayLike
 from minsum.arrays import Array, as_numbers
 from minsum.cancel import Cancel
 from minsum.errors import InputError
+from minsum.matching.images.captions import paint_out_captions
 from minsum.matching.images.guesses import Guesser, Way
 from minsum.matching.images.mapping import Mapping, Observed, bent_through, fit_mapping
 from minsum.matching.images.pairing import Rough
@@ -23,6 +24,8 @@ from minsum.matching.search import Effort
 _CLEAR_SHARE = 0.55  # With this much of the common part in agreement, no other way could do better.
 _MOST_POSES = 5  # From one way.
 _PIN_NEAR, _PIN_MET = 0.04, 0.004  # Of the diagonal: a pin that picks a pose, and one that is met as well as clicks go.
+_PIN_REACH = 0.25
+_EXACT = 0.5  # Pixels: stars that miss by less need no refining.
 _CLICK = 20.0  # As a tracker's step: the model through pins alone is no more flexible than clicks can support.
 _SAME_POSE = 3.0  # Steps of the tracker.
 _PINS_ALONE = 3  # So many fix a pose, even if the pixels cannot confirm it.
@@ -50,6 +53,7 @@ class Aligner:
 
     def __init__(self, first: ArrayLike, other: ArrayLike, engine: bool = True) -> None:
         self._first, self._other = Pyramid(first, "The first image"), Pyramid(other, "The other image")
+        self._captioned = paint_out_captions(self._first, self._other)
         self._ways = Guesser(self._first, self._other, engine).ways()
         self._known: dict[int, list[Rough]] = {}  # By way: all of its poses that will ever be wanted.
         self._best_known: dict[int, Rough] = {}
@@ -84,15 +88,22 @@ class Aligner:
             )
         parts = tuple(self._answer(each, way) for each in others[:1] if each.share and _is_elsewhere(each, best))
         best = self._through_pins(refiner.sharpened(best) if best.share else best, pins)
-        return replace(self._answer(best, way), alternatives=parts)
+        answer = self._answer(best, way)
+        if not self._meets(best.mapping, pins, _PIN_MET).all():
+            answer = replace(answer, advice="Some pins contradict each other, and are not met.")
+        return replace(answer, alternatives=parts)
 
     def _poses_that_hold(self, refiner: Refiner, pins: Array, effort: Effort) -> list[tuple[str, Checked]]:
         held: list[tuple[str, Checked]] = []
+        missing_pins: list[Checked] = []  # Poses that hold, but not with these pins.
 
         def is_clear(way: str, rough: Rough, conclusive: bool = False) -> bool:
             """Whether it holds so well that the search can end."""
             checked = refiner.check(self._led_to_pins(rough, pins))
-            if not checked.holds or not self._meets(checked.mapping, pins, _PIN_NEAR).all():
+            if not checked.holds:
+                return False
+            if not self._meets(checked.mapping, pins, _PIN_NEAR).all():
+                missing_pins.append(checked)
                 return False
             held.append((way, checked))
             return checked.share > _CLEAR_SHARE or (rough.proved and conclusive)
@@ -100,7 +111,7 @@ class Aligner:
         if pins.shape[1] >= 2 and is_clear("pins", self._from_pins(pins)._replace(proved=False)):
             return held
         for number, way in enumerate(self._ways):
-            if way.last_resort and (held or pins.shape[1] >= _PINS_ALONE):
+            if way.last_resort and (held or missing_pins or pins.shape[1] >= _PINS_ALONE):
                 continue
             effort._replace(step=f"Trying {way.name}").report(number / len(self._ways))
             clear = False
@@ -150,10 +161,10 @@ class Aligner:
 
     def _through_pins(self, checked: Checked, pins: Array) -> Checked:
         """A pin that the pose meets as nearly as one can click has done its work. The pose is bent to any other."""
-        missed = pins[:, ~self._meets(checked.mapping, pins, _PIN_MET)]
-        if not missed.size:
+        if self._meets(checked.mapping, pins, _PIN_MET).all():
             return checked
-        return checked._replace(mapping=bent_through(checked.mapping, checked.pairs.first, missed[0], missed[1]))
+        reach = _PIN_REACH * math.hypot(self._first.width, self._first.height)
+        return checked._replace(mapping=bent_through(checked.mapping, pins[0], pins[1], reach))
 
     @property
     def _shapes(self) -> tuple[tuple[int, int], tuple[int, int]]:
@@ -161,10 +172,10 @@ class Aligner:
 
     def _answer(self, checked: Checked, way: str) -> Alignment:
         pairs = as_pairs(np.c_[checked.pairs.first, checked.pairs.other])
-        advice = ""
-        if not checked.share:
+        advice, misses = "", abs(checked.mapping(checked.pairs.first) - checked.pairs.other)
+        if not checked.share and (way == "pins" or misses.mean() > _EXACT):
             advice = "The pixels differ too much to refine that, so look at the overlay."
-        elif checked.share < _CLEAR_SHARE:
+        elif 0 < checked.share < _CLEAR_SHARE:
             advice = (
                 f"Only {checked.share:.0%} of the common part agrees: the rest has changed, or is nearer or further."
             )
@@ -180,8 +191,8 @@ class Aligner:
         if pins.size:
             return f"Not aligned: no pose both meets the pins and suits the pictures. Check them, or pin {_PINS_ALONE}."
         return (
-            "Not aligned: the images have no part in common that could be found. "
-            f"If they do show the same thing, pin {_PINS_ALONE} pairs of places."
+            f"Not aligned: {'but for a caption or a stamp, ' * self._captioned}no common part could be found. "
+            f"If the images do show the same thing, pin {_PINS_ALONE} pairs of places."
         )
 
 

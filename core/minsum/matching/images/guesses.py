@@ -21,6 +21,7 @@ from minsum.parallel import in_turn
 
 _SMALL, _MEDIUM, _LARGE, _HUGE = 60_000, 450_000, 1_800_000, 5_000_000  # Pixels of a view.
 _TILTS = ((2.0, 5), (3.6, 8))  # Each with its number of directions.
+_LONGEST_TO_TILT = 10
 _FEW_STARS, _MANY_STARS = 60, 500
 _FEWEST_STARS = 5
 _SURE_OF_STARS, _STAR_MISS = 12.0, 0.003  # Nats, and a share of the image's side.
@@ -58,7 +59,9 @@ class Guesser:
         rest = [
             Way("fainter blobs", partial(self._by_stars, *each), conclusive=True) for each in counts if all(self._signs)
         ]
-        for tilt, directions in _TILTS:
+        # A strip, once turned, would fill a square as wide as it is long.
+        sides = [sorted((each.width, each.height)) for each in self._pyramids]
+        for tilt, directions in _TILTS if all(long <= _LONGEST_TO_TILT * short for short, long in sides) else ():
             for step in range(directions):
                 slanted = View(2 * _SMALL, tilt, 180 * step / directions)
                 rest += [self._way("slanted views", slanted, small), self._way("slanted views", small, slanted)]
@@ -107,6 +110,6 @@ class Guesser:
             for match in (best, *outcome.ties):
                 rows = np.flatnonzero(match.indices >= 0)
                 exact = np.nanmedian(match.residuals) < _STAR_MISS * math.sqrt(self._pyramids[1].area)
-                proved = not outcome.ties and match.evidence > _SURE_OF_STARS and bool(exact)
+                proved = bool(settled and exact and match.evidence > _SURE_OF_STARS)
                 yield Rough(Mapping(match.matrix), first[rows], other[match.indices[rows]], bool(settled), proved)
             own, others = own.without(np.flatnonzero(best.indices >= 0)), others.without(best.indices)

@@ -16,8 +16,20 @@ MODELS = ("similarity", "affine", "homography", "smooth warp")
 _NEGLIGIBLE, _NEGLIGIBLE_BEND = 0.08, 0.4
 _BENDS, FEWEST_TO_BEND = 40, 24
 _REWEIGHTINGS = 5
-_PIN_WEIGHT, _PIN_STIFFNESS = 100.0, 1e-5  # Against all other pairs together.
 _OUTLYING = 2.5  # A pair that misses by this many times the usual counts for half.
+
+
+class Pulls(NamedTuple):
+    places: Array
+    moves: Array
+    reach: float
+
+    def at(self, points: Array) -> Array:
+        """Shepard's interpolation, fading to nothing."""
+        distances = abs((points[:, None] - self.places) / self.reach) ** 2
+        weights = np.exp(-np.minimum(distances, 100)) / (distances + 1e-9)
+        moves: Array = weights @ self.moves / (weights.sum(axis=1) + 4)
+        return moves
 
 
 class Mapping(NamedTuple):
@@ -27,13 +39,15 @@ class Mapping(NamedTuple):
     model: str = "homography"
     modes: Modes | None = None
     bend: Array | None = None  # The modes' complex weights.
+    pins: Pulls | None = None
 
     def __call__(self, points: Array) -> Array:
         places: Array = projected(self.matrix, points) + self.bend_at(points)
         return places
 
     def bend_at(self, points: Array) -> Array:
-        return np.zeros_like(points) if self.modes is None else self.modes.at(points) @ np.asarray(self.bend)
+        bend: Array = self.modes.at(points) @ np.asarray(self.bend) if self.modes else np.zeros_like(points)
+        return bend + self.pins.at(points) if self.pins else bend
 
     def axes_at(self, points: Array) -> tuple[Array, Array]:
         """Where a step of one pixel along x, and one along y, goes from each point."""
@@ -151,12 +165,7 @@ def _bent(pairs: Observed, flat: Mapping, start: Mapping) -> tuple[Mapping, Arra
     return Mapping(flat.matrix, MODELS[-1], modes, bend), weights, 2 * float(freedom)
 
 
-def bent_through(mapping: Mapping, anchors: Array, own: Array, theirs: Array) -> Mapping:
-    """Bent so that it takes `own` to `theirs`, and moves the anchors as little as it can."""
-    points = np.r_[own, anchors]
-    modes = Modes.over(points, _BENDS)
-    basis = modes.at(points)
-    targets = np.r_[theirs - projected(mapping.matrix, own), mapping.bend_at(anchors)]
-    weighted = basis.T * np.r_[np.full(len(own), _PIN_WEIGHT), np.full(len(anchors), 1 / len(anchors))]
-    bend = np.linalg.solve(weighted @ basis + _PIN_STIFFNESS * np.eye(basis.shape[1]), weighted @ targets)
-    return Mapping(mapping.matrix, MODELS[-1], modes, bend)
+def bent_through(mapping: Mapping, own: Array, theirs: Array, reach: float) -> Mapping:
+    """Pulled so that it takes `own` to `theirs`. Nothing moves further than those do, and little beyond `reach`."""
+    pulls = theirs - mapping(own)
+    return mapping._replace(model=MODELS[-1], pins=Pulls(own, pulls, max(reach, 3 * float(abs(pulls).max()))))

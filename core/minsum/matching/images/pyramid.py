@@ -10,6 +10,7 @@ from minsum.arrays import Array, as_numbers, require_image_size
 from minsum.errors import InputError
 
 _LEAST_SIDE = 8
+_NO_DATA = np.float64(1e36)  # Values beyond this only mark a gap.
 _CLIPPED = 0.002  # The share of pixels at either end that a stretch to 8 bits gives up.
 
 
@@ -41,6 +42,12 @@ class Pyramid:
             self._levels.append(cv2.pyrDown(self._levels[-1]))
         return self._levels[number]
 
+    def paint_over(self, covered: Array, values: Array) -> None:
+        """Both are the size of some level."""
+        size = self.width, self.height
+        opacity = cv2.resize(cv2.blur(covered.astype(np.float32), (5, 5)), size)
+        self._levels = [self._levels[0] + opacity * (cv2.resize(values, size) - self._levels[0])]
+
     def holds(self, points: Array, margin: float = 0.0) -> Array:
         across = (points.real >= margin) & (points.real <= self.width - 1 - margin)
         inside: Array = across & (points.imag >= margin) & (points.imag <= self.height - 1 - margin)
@@ -62,14 +69,14 @@ def _grey(pixels: Array) -> Array:
         return cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY).astype(np.float32)
     channels = np.atleast_3d(pixels)
     channels = channels[..., : 3 if channels.shape[2] > 2 else 1]
+    if pixels.itemsize <= 2 and pixels.dtype.kind != "f":
+        return np.ascontiguousarray(channels.mean(axis=2, dtype=np.float32))
     with np.errstate(over="ignore", invalid="ignore"):
-        grey = channels.mean(axis=2, dtype=np.float32) if channels.shape[2] > 1 else channels[..., 0].astype(np.float32)
-    if pixels.dtype.kind == "f":
-        known = abs(grey) < 1e30  # Beyond that are marks for "no data".
-        sample = _sample(grey)[_sample(known)]
-        usual = np.median(sample) if sample.size else 0
-        grey = np.where(known, grey - usual, 0)
-        grey /= abs(grey).max() or 1  # Squares of very small or large values would not fit.
+        grey = channels.mean(axis=2, dtype=np.result_type(pixels.dtype, np.float32))
+    known = abs(grey) < _NO_DATA
+    sample = _sample(grey)[_sample(known)]
+    grey = np.where(known, grey - (np.median(sample) if sample.size else 0), 0)
+    grey /= abs(grey).max() or 1  # Or very small or large values would not fit.
     return np.ascontiguousarray(grey, np.float32)
 
 

@@ -16,6 +16,8 @@ from minsum.stages import stage
 
 _PATCHES = 250
 _COARSE_PIXELS = 160_000  # The common part is first checked at about this many pixels.
+_FAINTEST = 1e-5  # Corner, against the strongest. Faint parts must have their say against sharp ones.
+_NOISY = 0.2  # The sharpness of a patch that holds only noise, and so cannot agree or disagree.
 _GRID = 48  # Points a side, for finding that part.
 _ALIKE = 0.7  # The correlation of two patches that show the same thing.
 _AGREEING = 1.2  # Steps from the pose.
@@ -59,7 +61,7 @@ class Refiner:
                 break
             mapping = fit_mapping(pairs, mapping)
             agreeing = _agreeing(pairs, mapping)
-            count, tried = len(agreeing.first), np.count_nonzero(~np.isnan(tracked.likeness))
+            count, tried = len(agreeing.first), np.count_nonzero(_telling(tracked))
             if count > most:
                 unlikeness = 1 - float(np.median(tracked.likeness[tracked.likeness > _ALIKE]))
                 support = area * count / len(seeds)
@@ -68,10 +70,12 @@ class Refiner:
                 break
             most = count
         # One window of a building fits any other, and its mirror image too, so that needs more to agree.
-        doubtful = not rough.distinctive or is_mirrored(rough.mapping.matrix_at(rough.first.mean()))
+        # So does a pose that moves nothing, since it may be only a frame or a watermark that two pictures share.
+        unmoved = np.median(abs(rough.other - rough.first)) < rough.step
+        doubtful = unmoved or not rough.distinctive or is_mirrored(rough.mapping.matrix_at(rough.first.mean()))
         if best.share > doubtful * _DOUBTFUL_SHARE and self._beats_decoys(best):
             return best._replace(holds=True, distinctive=rough.distinctive)
-        if rough.proved:
+        if rough.proved and not unmoved:
             mapping = fit_mapping(rough.pairs, rough.mapping)
             return Checked(
                 mapping, rough.pairs, self._is_plausible(mapping, rough.first), support=len(rough.first) / 1e3
@@ -81,7 +85,8 @@ class Refiner:
     def _beats_decoys(self, checked: Checked) -> bool:
         """Whether far more patches agree than do when each is put a little way off."""
         decoys = self._track(checked.mapping, checked.seeds[:: 1 + len(checked.seeds) // 120], checked.level, _DECOY)[1]
-        chance = max(float(np.mean((decoys.likeness > _ALIKE) & (abs(decoys.moves) < _AGREEING))), _LEAST_CHANCE)
+        passed = np.count_nonzero((decoys.likeness > _ALIKE) & (abs(decoys.moves) < _AGREEING))
+        chance = min(max(passed / max(np.count_nonzero(_telling(decoys)), 1), _LEAST_CHANCE), 0.999)
         count = len(checked.pairs.first)
         tried = count / checked.share
         share = min(max((count - _FREE_PATCHES) / tried, chance), 0.999)
@@ -140,7 +145,7 @@ class Refiner:
         margin = np.ones((2 * RADIUS + 5,) * 2, np.uint8)
         mask = cv2.erode(mask, margin, borderType=cv2.BORDER_CONSTANT, borderValue=[0])
         apart = max(0.7 * math.sqrt(area / _PATCHES) / shrink, RADIUS * 0.75)
-        corners = cv2.goodFeaturesToTrack(pixels, _PATCHES, 0.002, apart, mask=mask, blockSize=5)
+        corners = cv2.goodFeaturesToTrack(pixels, _PATCHES, _FAINTEST, apart, mask=mask, blockSize=5)
         seeds = shrink * (np.reshape([] if corners is None else corners, (-1, 2)) @ (1, 1j) + complex(left, top))
         allowed = (abs(seeds[:, None] - self._forbidden) > apart * shrink / 2).all(axis=1)
         return seeds[allowed], level, area
@@ -158,6 +163,11 @@ class Refiner:
         alike = tracked.likeness > _ALIKE
         weights = tracked.sharpness[alike] / (1.02 - tracked.likeness[alike])
         return Observed(seeds[alike], places[alike], np.sqrt(weights), step * size), tracked
+
+
+def _telling(tracked: Tracked) -> Array:
+    telling: Array = (tracked.likeness > _ALIKE) | (~np.isnan(tracked.likeness) & (tracked.sharpness < _NOISY))
+    return telling
 
 
 def _size(along: Array, down: Array) -> float:

@@ -52,7 +52,7 @@ def _origins(mapping: Mapping, left: int, top: int, shape: tuple[int, ...], shri
         return (start + np.arange(count) * step + (step - 1) / 2) * shrink + (shrink - 1) / 2
 
     x, y = places(left, shape[1], 1), places(top, shape[0], 1)[:, None]
-    if mapping.modes:
+    if mapping.modes or mapping.pins:
         rows, columns = (-(-side // _KNOT) + 2 for side in shape)  # One more all round, to interpolate towards.
         knots = (places(left - _KNOT, columns, _KNOT) + 1j * places(top - _KNOT, rows, _KNOT)[:, None]).ravel()
         bend = np.zeros_like(knots)

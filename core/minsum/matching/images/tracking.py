@@ -19,6 +19,7 @@ from minsum.tickets import tasks
 RADIUS = 8  # Of a patch, in steps.
 _SIDE = 2 * RADIUS + 1
 _MOST_MOVES = 12
+_LEAST_CORNER = 0.03  # Below this a patch shows only an edge, along which it could slide.
 _SETTLED, _STRAYED = 0.02, 5.0  # Steps: a move that is too small to matter, and a total that is too far to trust.
 
 
@@ -33,7 +34,7 @@ class Patches(NamedTuple):
 
 class Tracked(NamedTuple):
     moves: Array  # Complex, in steps.
-    likeness: Array  # The correlation of the two patches; NaN if one leaves its image, or is flat.
+    likeness: Array  # The correlation of the two patches; NaN if one leaves its image, or has no corner.
     sharpness: Array  # How fast that falls off, in the direction where it falls slowest.
 
 
@@ -120,7 +121,7 @@ def _track(ticket: Array, first: Patches, other: Patches, decoy: float, tracked:
         yy, own_y, _, _ = _products(slope_y, own, slope_x, slope_y)
         energy = _products(own, own, slope_x, slope_y)[0]
         determinant = xx * yy - xy * xy
-        if not determinant > 1e-6 * energy**2:
+        if not determinant > _LEAST_CORNER * (xx + yy) ** 2 or not energy > 0:
             continue
         tracked.sharpness[number] = ((xx + yy) / 2 - math.hypot((xx - yy) / 2, xy)) / energy
         steepest = math.atan2(2 * xy, xx - yy) / 2
