@@ -133,7 +133,7 @@ def two_motions(rng, moving, fixed):
 def viewpoints(degrees, count, shape, outliers=30, m=30):
     """Landmarks of an object 300 wide, seen in perspective from two sides that are `degrees` apart.
 
-    They lie on the visible side of a "dome" or of a "corner" of a box, or anywhere within a "cloud" half as deep as wide.
+    They lie on the visible side of a "dome" or of a box's "corner", or anywhere in a "cloud" half as deep as wide.
     """
     for number in range(count):
         rng = np.random.default_rng([2, degrees, number])
@@ -152,7 +152,7 @@ def viewpoints(degrees, count, shape, outliers=30, m=30):
 
 
 def bent_outlines(bend, count, m=80):
-    """Evenly spaced points round a horse or a random blob, under a thin-plate spline that moves nine knots by `bend`."""
+    """Evenly spaced points round a horse or a blob, under a thin-plate spline that moves nine knots by `bend`."""
     from scipy.interpolate import RBFInterpolator
     from scipy.ndimage import gaussian_filter
     from skimage import data, measure

@@ -23,7 +23,7 @@ def unit_of(heading: str) -> float | None:
 
 
 def as_decimal(cell: str, heading: str, is_ascension: bool) -> str:
-    """A sexagesimal angle in the heading's unit. With none, that is degrees, and a right ascension is given in hours."""
+    """A sexagesimal angle in the heading's unit. With none, in degrees, from hours if it is a right ascension."""
     if not (parts := SEXAGESIMAL.fullmatch(cell)):
         return cell
     sign, whole, minutes, seconds = parts.groups()

@@ -31,7 +31,7 @@ def paint_out_captions(first: Pyramid, other: Pyramid) -> bool:
     one, two = first.level(level), other.level(level)
     if min(one.shape) < 4 * _WINDOW:
         return False
-    still = (_slopes_alike(one, two, 1, 0) & _slopes_alike(one, two, 0, 1)).view(np.uint8)
+    still: Array = (_slopes_alike(one, two, 1, 0) & _slopes_alike(one, two, 0, 1)).view(np.uint8)
     still = cv2.erode(still, np.ones((3, 3), np.uint8))
     middle = tuple(slice(round(_MARGIN * side), round((1 - _MARGIN) * side)) for side in still.shape)
     if np.count_nonzero(still) < _FEWEST or still[middle].mean() > _MOST_IN_MIDDLE:

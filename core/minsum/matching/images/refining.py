@@ -86,7 +86,7 @@ class Refiner:
         """Whether far more patches agree than do when each is put a little way off."""
         decoys = self._track(checked.mapping, checked.seeds[:: 1 + len(checked.seeds) // 120], checked.level, _DECOY)[1]
         passed = np.count_nonzero((decoys.likeness > _ALIKE) & (abs(decoys.moves) < _AGREEING))
-        chance = min(max(passed / max(np.count_nonzero(_telling(decoys)), 1), _LEAST_CHANCE), 0.999)
+        chance = min(max(passed / (np.count_nonzero(_telling(decoys)) or 1), _LEAST_CHANCE), 0.999)
         count = len(checked.pairs.first)
         tried = count / checked.share
         share = min(max((count - _FREE_PATCHES) / tried, chance), 0.999)
