@@ -65,10 +65,8 @@ def elastic(data):
         print(f"  {name:20}{figures}", verdict(own[0] >= target, str(target)) if target else "")
 
 
-def unseen(_):
-    print(
-        "elastic, on kinds of case that nothing was tuned to: percent correct, without the engine, found, median time"
-    )
+def generated(_):
+    print("elastic, on generated objects and outlines: percent correct, without the engine, found, median time")
     sets = [
         (f"{shape}, {degrees}°", list(patterns.viewpoints(degrees, 40, shape)))
         for shape in ("dome", "corner", "cloud")
@@ -147,6 +145,6 @@ def ring(_):
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (rigid, elastic, unseen, absent, structured, stars, large, ring)}
+    parts = {part.__name__: part for part in (rigid, elastic, generated, absent, structured, stars, large, ring)}
     for name in sys.argv[2:] or parts:
         parts[name](Path(sys.argv[1]))

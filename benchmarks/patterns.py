@@ -136,7 +136,7 @@ def viewpoints(degrees, count, shape, outliers=30, m=30):
     They lie on the visible side of a "dome" or of a box's "corner", or anywhere in a "cloud" half as deep as wide.
     """
     for number in range(count):
-        rng = np.random.default_rng([2, degrees, number])
+        rng = np.random.default_rng([12, degrees, number])
         x, y = rng.uniform(-150, 150, (2, m))
         relief = {"dome": np.sqrt(220**2 - x**2 - y**2), "corner": 0.7 * abs(x - 40), "cloud": rng.uniform(-75, 75, m)}
         z, axis = relief[shape] - relief[shape].mean(), rng.uniform(0, np.pi)

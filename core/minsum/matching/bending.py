@@ -40,6 +40,8 @@ _LEAST_CLUTTER = 0.1  # Of the scene's density.
 _CHOICES = 7.0  # Nats, for having picked the axis and four sizes.
 _MISSING_COST, _MOST_REGRET = 12.0, 8.0  # Nats. A candidate that much worse than a point's best is left out.
 _USUAL_STRAIN, _MOST_STRAIN = 0.2, 6.0  # Between neighbours: a share of their distance, and a cap in nats.
+_SHAKES = np.array([(0.2, 0.02), (0.5, 0.02), (1, 0.02), (0.5, 0.06), (1, 0.06), (0.4, 0.15)])  # Noise, in spacings.
+_MOST_SHAKES = 3
 _MOST_SLIDES, _MOST_TO_SLIDE = 8, 1000
 
 
@@ -75,6 +77,8 @@ def fit_elastically(search: Search, scene: Scene, poses: Array, engine: bool, ef
     bending.improve(starts, _FINAL_ROUNDS, effort)
     starts = starts[starts.score > starts.score.max(initial=0) / 2]
     finalists = [starts[np.array([row])] for row in _best_distinct(starts, _FINALISTS)]
+    if finalists:
+        finalists[0] = bending.loosened(finalists[0], effort)
     if engine and finalists:
         finalists[0] = bending.unslid(finalists[0], effort)
     fits = (bending.finish(start, engine, effort) for start in finalists)
@@ -150,6 +154,24 @@ class _Bending:
             self._fit(starts, self._scene.points[candidates], shares)
             if (abs(starts.score - before) < 0.02 + 1e-3 * abs(before)).all():
                 return
+
+    def loosened(self, start: _Starts, effort: Effort) -> _Starts:
+        """A fit can settle on one face of an object, and give up the points of another. So it is shaken loose.
+
+        Points may then stray far along the axis, but hardly across it, which is all that a new viewpoint does.
+        """
+        for _ in range(_MOST_SHAKES if len(self._basis) * len(_SHAKES) <= _POINTS_AT_ONCE else 0):
+            if start.missing[0] < 2 * LEAST_MISSING and start.bend.max() < _LOST:
+                break
+            shaken = start[np.zeros(len(_SHAKES), np.int64)]
+            shaken.noise = np.maximum(shaken.noise, _SHAKES**2)
+            shaken.doubt = np.minimum(shaken.doubt, _LOST / 2)
+            shaken.missing[:] = LEAST_MISSING
+            self.improve(shaken, _FINAL_ROUNDS // 2, effort)
+            if shaken.score.max() < start.score[0] + 1:
+                break
+            start = shaken[shaken.score.argmax(keepdims=True)]
+        return start
 
     def unslid(self, start: _Starts, effort: Effort) -> _Starts:
         """Points on a curve can settle one or two places along it from their own, where no small step helps.

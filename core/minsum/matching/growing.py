@@ -12,6 +12,7 @@ from minsum.matching.scene import Scene
 
 _FIT_WORK = 600  # For each point, in the units of `proposals`.
 _LEAST_TELLING = 32  # Fewer points may give no evidence for a pose that is right.
+_UNPROMISING = -8.0  # Nats, with at least that many.
 
 
 @kernel
@@ -32,7 +33,7 @@ def grow(search: Search, ordered: Array, count: int, scene: Scene, poses: Array,
         enough = pose.matched + 0.5 >= min(FEWEST_IN_PART, LEAST_SHARE * len(ordered))
         if (whole or (telling and search.elastic)) and enough and pose.evidence > best[0].evidence:
             best[0] = poses[0]
-        if whole or pose.evidence == -np.inf or (telling and pose.evidence < 0):
+        if whole or pose.evidence == -np.inf or (telling and pose.evidence < _UNPROMISING):
             poses[0] = best[0]
             return work
         count *= 2

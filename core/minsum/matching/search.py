@@ -53,9 +53,9 @@ _RIGID = (
     Stage(0.19, 12, local=True),
     Stage(0.05, 4),
     Stage(0.19, 24),
+    Stage(0.35, 8),
     Stage(0.06, 60, local=True, refined=4),
     Stage(0.19, 30, local=True),
-    Stage(0.35, 8),
 )
 _ELASTIC = (
     Stage(0.25, 12, refined=12),
