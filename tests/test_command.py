@@ -109,3 +109,18 @@ def test_match_aligns_two_images_at_their_own_depth(tmp_path, capsys):
     assert aligned.dtype == np.float32 and abs(7 * aligned[:349] - camera[50:399]).mean() < 0.1
     assert main(["match", command[1], str(photograph("moon.png")), "--out", str(tmp_path / "none.tif")]) == 3
     assert not (tmp_path / "none.tif").exists()
+
+
+def test_similar_carries_examples_through_a_folder(tmp_path, capsys):
+    coins, folder = read_image(photograph("coins.png")).astype(np.uint16), tmp_path / "images"
+    folder.mkdir()
+    blank = np.random.default_rng(0).normal(900, 30, coins.shape).astype(np.uint16)
+    for name, pixels in (("a", 20 * coins), ("b", 20 * coins[::-1, :250] + 3000), ("blank", blank)):
+        tifffile.imwrite(folder / f"{name}.tif", pixels)
+    (folder / "broken.png").write_text("no image")
+    (tmp_path / "coin.csv").write_text("270,92\n296,108\n292,138\n266,148\n244,130\n246,104")
+    words = [folder / "a.tif", "--examples", tmp_path / "coin.csv", "--folder", folder, "--out", tmp_path / "out"]
+    assert main(["similar", *map(str, words), "--json"]) == 1
+    printed = json.loads(capsys.readouterr().out)
+    assert printed["objects"] == {"a.tif": 24, "b.tif": pytest.approx(17, abs=1), "blank.tif": 0}
+    assert list(printed["failed"]) == ["broken.png"] and read_image(printed["files"][0]).max() == 24

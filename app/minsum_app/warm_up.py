@@ -65,6 +65,7 @@ def _pixels(**options: Any) -> None:
 def _masks(**options: Any) -> None:
     _pixels(**options)
     minsum.segment(_image(), _SQUARE, **options)
+    minsum.segment_at(_image(), [(24, 24)])
 
 
 def _priors() -> None:

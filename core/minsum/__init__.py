@@ -34,8 +34,16 @@ if TYPE_CHECKING:
     from minsum.segmentation.prompts import Polygon, Stroke
     from minsum.segmentation.result import Patch, Segmentation
     from minsum.segmentation.scene import Scene, SceneObject
-    from minsum.segmentation.segment import PixelProblem, label_pixels, segment, segment_objects
+    from minsum.segmentation.segment import (
+        PixelProblem,
+        label_pixels,
+        segment,
+        segment_at,
+        segment_box,
+        segment_objects,
+    )
     from minsum.segmentation.session import Session
+    from minsum.segmentation.similar.objects import find_similar
     from minsum.segmentation.snake.problem import Snake, SnakeProblem, fit_snake
     from minsum.segmentation.stacking import stacked
     from minsum.text import LANGUAGES
@@ -86,6 +94,7 @@ __all__ = [
     "denoise",
     "denoise_stream",
     "detect_points",
+    "find_similar",
     "fit_snake",
     "hops",
     "iterate",
@@ -97,6 +106,8 @@ __all__ = [
     "race",
     "read_uai",
     "segment",
+    "segment_at",
+    "segment_box",
     "segment_objects",
     "set_threads",
     "solve",
@@ -130,7 +141,8 @@ _HOMES = {
     "segmentation.photo": ("Photo",),
     "segmentation.result": ("Patch", "Segmentation"),
     "segmentation.priors": ("Conflict",),
-    "segmentation.segment": ("PixelProblem", "label_pixels", "segment", "segment_objects"),
+    "segmentation.segment": ("PixelProblem", "label_pixels", "segment", "segment_at", "segment_box", "segment_objects"),
+    "segmentation.similar.objects": ("find_similar",),
     "segmentation.snake.problem": ("Snake", "SnakeProblem", "fit_snake"),
     "formats.uai": ("read_uai",),
     "msp.tracing": ("Trace", "trace_product"),

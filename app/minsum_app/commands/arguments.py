@@ -9,6 +9,7 @@ from minsum.inference import LOOPS
 from minsum.msp import METHODS
 from minsum.ranking import MOVES, USUAL_LOOP, USUAL_STRENGTH
 from minsum.segmentation import CUT, MASK_SOLVERS
+from minsum.segmentation.similar import USUAL_LIKENESS
 from minsum.text import DECODERS, LANGUAGES, USUAL_NOISE
 from minsum_app.workspaces.lab import EXPERIMENTS, MATRICES
 
@@ -19,7 +20,7 @@ def parsers() -> dict[str, argparse.ArgumentParser]:
     )
     demo.add_argument("--out", type=Path, required=True, metavar="DIR", help="folder for the pictures")
     demo.add_argument("--seconds", type=float, default=5.0, help="time budget for each race (default: 5)")
-    others = _segment(), _export(), _match(), _denoise(), _train(), _rank(), _solve(), _bench()
+    others = _segment(), _similar(), _export(), _match(), _denoise(), _train(), _rank(), _solve(), _bench()
     return {parser.prog.split()[1]: parser for parser in (demo, *others)}
 
 
@@ -44,6 +45,20 @@ def _segment() -> argparse.ArgumentParser:
     add("--no-refine", action="store_true", help="fill the snake's outline, with no priors or strokes")
     add("--loop", choices=MASK_SOLVERS, default=CUT, help="the solver (default: an exact cut, or with priors trw)")
     add("--json", action="store_true", help="print the result's fields as JSON")
+    return parser
+
+
+def _similar() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser("minsum similar", description="Find every object that is like a few examples.")
+    add = parser.add_argument
+    add("image", type=Path, metavar="IMAGE", help="the one that the examples were outlined on")
+    add("--examples", type=Path, metavar="FILE", action="append", required=True, help="CSV, labelme or ImageJ")
+    add("--folder", type=Path, metavar="DIR", help="search each image in this folder, and not just IMAGE")
+    add("--likeness", type=float, default=USUAL_LIKENESS, help="from 0 to 1 (default: %(default)s)")
+    add("--format", choices=FORMATS, default="labels", help="default: labels")
+    add("--out", type=Path, required=True, metavar="DIR", help="the folder for the files")
+    add("--overwrite", action="store_true", help="replace labelme, COCO and ImageJ files that are there already")
+    add("--json", action="store_true", help="print the files and each image's count as JSON")
     return parser
 
 

@@ -57,7 +57,7 @@ def run(
         raise minsum.InputError(f"{out} is there already. Choose another name, or add --overwrite.")
 
     picture = Picture.of_file(image, page - 1)
-    scene = _read_scene(polygon, picture)
+    scene = read_scene(polygon, picture)
     count = len(scene.objects)
     if not count or len(area or ()) not in (0, 1, count) or len(foreground or ()) not in (0, count):
         raise minsum.InputError(f"This page has {count} objects. It needs some, and --area and --foreground for each.")
@@ -88,7 +88,7 @@ def run(
     return 0
 
 
-def _read_scene(files: list[Path], picture: Picture) -> minsum.Scene:
+def read_scene(files: list[Path], picture: Picture) -> minsum.Scene:
     annotations = []
     for path in files:
         imported = read_objects(path, picture.shape)

@@ -170,7 +170,7 @@ class _Bending:
             self.improve(shaken, _FINAL_ROUNDS // 2, effort)
             if shaken.score.max() < start.score[0] + 1:
                 break
-            start = shaken[shaken.score.argmax(keepdims=True)]
+            start = shaken[np.argsort(-shaken.score)[:1]]
         return start
 
     def unslid(self, start: _Starts, effort: Effort) -> _Starts:

@@ -82,7 +82,8 @@ class Photo:
                 f"at least 2 pixels each way, not {np.shape(image)}."
             )
         require_image_size(pixels.shape[1], pixels.shape[0])
-        pixels, self._span = tamed(pixels[..., : 3 if pixels.shape[2] >= 3 else 1])
+        pixels, self.span = tamed(pixels[..., : 3 if pixels.shape[2] >= 3 else 1])
+        self._divisor = self.span if pixels.dtype == np.uint8 else 1.0  # Floats have been scaled already.
         self._pixels = kernel_form(pixels, pixels.dtype)
         self._kept: Region | None = None
 
@@ -112,7 +113,7 @@ class Photo:
     def colours_at(self, xs: Array, ys: Array) -> Array:
         """[channel, pixel], at full resolution and in the same terms as a Region's."""
         colours = np.empty((3, 1, len(xs)), np.float32)
-        run(_blend, self._pixels[ys, xs][None], self._span, 0, 0, 1, colours, seconds=0, cancel=None)
+        run(_blend, self._pixels[ys, xs][None], self._divisor, 0, 0, 1, colours, seconds=0, cancel=None)
         return colours[:, 0]
 
     def edge_map(self, step: int = 1) -> Array:
@@ -129,7 +130,7 @@ class Photo:
         gradients = np.empty_like(colours)
         place = *(low - _FILTER_REACH), step
         seconds = 1e-9 * colours.size
-        run(_blend, self._pixels, self._span, *place, colours, seconds=seconds * step**2, cancel=cancel)
+        run(_blend, self._pixels, self._divisor, *place, colours, seconds=seconds * step**2, cancel=cancel)
         run(_differentiate, colours, gradients, seconds=seconds, cancel=cancel)
         inner = np.s_[:, _FILTER_REACH:-_FILTER_REACH, _FILTER_REACH:-_FILTER_REACH]
         last = (np.array(self.shape[::-1]) - 1) // step

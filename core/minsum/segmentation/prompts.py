@@ -86,6 +86,22 @@ class Stroke:
 
 
 @dataclass(frozen=True)
+class Prompt:
+    """A box round an object, or clicks in it and beside it, or both."""
+
+    box: Box | None = None
+    inside: tuple[Point, ...] = ()
+    outside: tuple[Point, ...] = ()
+    reading: int = 0  # Which of the outlines that it may mean was taken.
+
+    @property
+    def corrections(self) -> tuple[Stroke, ...]:
+        """Its clicks as dabs of the brush, which bind the mask. A first click is far from any edge, and needs none."""
+        inside = (Stroke((each,), 1.0) for each in self.inside[0 if self.box else 1 :])
+        return *inside, *(Stroke((each,), 1.0, inside=False) for each in self.outside)
+
+
+@dataclass(frozen=True)
 class Marks:
     """Pixels that an object must hold, and must leave out."""
 

@@ -16,7 +16,7 @@ from minsum.geometry.masks import EMPTY, Mask
 from minsum.geometry.polygons import signed_area, simplified
 from minsum.segmentation import CUT
 from minsum.segmentation.nesting import MOSTLY, share_within
-from minsum.segmentation.prompts import Marks, Polygon, Settings, Stroke
+from minsum.segmentation.prompts import Marks, Polygon, Prompt, Settings, Stroke
 
 MOST_OBJECTS = 5000
 _COLOURS = (
@@ -57,6 +57,7 @@ class SceneObject:
 
     id: Number  # Its number on screen and in exports. It never changes.
     polygons: tuple[Polygon, ...] = ()  # One round each part.
+    prompt: Prompt | None = None  # What gave those polygons, for as long as they are as it gave them.
     strokes: tuple[Stroke, ...] = ()
     marks: Marks = Marks()  # noqa: RUF009 (Strokes that came as masks. The others paint over them.)
     remnant: Mask = EMPTY  # Parts of an imported mask that were too small to refine, and stay.
@@ -161,6 +162,12 @@ class SceneObject:
         """With these fields changed, and waiting for a new mask."""
         return replace(self, **changes, mask=None, trouble="", source="")
 
+    def prompted(self, prompt: Prompt, polygons: Sequence[Polygon]) -> Self:
+        """With these outlines for that prompt, whose clicks take the place of its last one's."""
+        earlier = self.prompt.corrections if self.prompt else ()
+        strokes = (*(each for each in self.strokes if each not in earlier), *prompt.corrections)
+        return self.edited(polygons=tuple(polygons), prompt=prompt, strokes=strokes, given=None, snapped=True)
+
     def with_handles(self, handles: Sequence[Polygon]) -> Self:
         given = self.given
         if given and (corners := _dragged_box(given.mask, self.handles, handles)) is not None:
@@ -171,7 +178,7 @@ class SceneObject:
             given = replace(given, handles=self.handles)
         elif not given and self.mask is not None and self.handles != self.polygons and not (self.area or self.convex):
             given = Given(self.mask, handles=self.handles)  # The detail between the handles must not be lost.
-        return self.edited(polygons=tuple(handles), given=given)
+        return self.edited(polygons=tuple(handles), prompt=None, given=given)
 
     def refined(self) -> Self:
         """To be solved afresh from its outlines. A given mask's holes stay holes."""
@@ -194,6 +201,7 @@ class SceneObject:
             polygons=tuple(each.shifted(dx, dy) for each in self.polygons),
             strokes=tuple(each.shifted(dx, dy) for each in self.strokes),
             marks=Marks(self.marks.inside.shifted(dx, dy), self.marks.outside.shifted(dx, dy)),
+            prompt=None,
             remnant=self.remnant.shifted(dx, dy),
             given=given,
             mask=self.mask and self.mask.shifted(dx, dy),
@@ -269,7 +277,7 @@ class Scene:
         level, order, *_ = max(each.depth for each in chosen)
         given = Given(mask, imported=all(each.stays_whole for each in chosen))
         bare = first.edited(polygons=(), strokes=(), marks=Marks(), remnant=EMPTY, area=None, convex=False, given=given)
-        whole = replace(bare, mask=mask, snapped=True, level=level, order=order)
+        whole = replace(bare, prompt=None, mask=mask, snapped=True, level=level, order=order)
         return self.with_objects(whole).without(each.id for each in others)
 
 

@@ -2,19 +2,19 @@
 
 import math
 from collections import deque
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any, TypedDict, Unpack
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from minsum.arrays import as_numbers
+from minsum.arrays import Array, as_numbers
 from minsum.cancel import Cancel
 from minsum.errors import InputError, require_choice
 from minsum.geometry.boxes import Box, meeting_pairs
 from minsum.geometry.masks import EMPTY, Mask
-from minsum.geometry.polygons import as_polygon
+from minsum.geometry.polygons import as_points, as_polygon
 from minsum.segmentation import CUT, MASK_SOLVERS
 from minsum.segmentation.evidence.colour import fit_colours
 from minsum.segmentation.photo import Photo
@@ -22,12 +22,13 @@ from minsum.segmentation.pixels.layer import FREE, MOST_FREE_PIXELS, OFF, ON, La
 from minsum.segmentation.pixels.problem import JointProblem
 from minsum.segmentation.pixels.solving import Level, improving
 from minsum.segmentation.priors import Conflict
-from minsum.segmentation.prompts import Marks, Polygon, Settings
+from minsum.segmentation.prompts import Marks, Polygon, Prompt, Settings
 from minsum.segmentation.result import Patch, Segmentation
 from minsum.segmentation.scene import MOST_OBJECTS, Scene, SceneObject
-from minsum.segmentation.session import Session, Snakes, answered
+from minsum.segmentation.session import Answer, Session, Snakes, answered
 from minsum.segmentation.snake.problem import Snake
 from minsum.segmentation.stacking import nested, stacked
+from minsum.segmentation.starting.readings import read_prompt
 from minsum.segmentation.subjects import checked_priors
 
 
@@ -82,17 +83,79 @@ def segment_objects(
     same image, saves rounds of an outer `loop`. Raises Conflict if hard demands clash.
     """
     photo = Photo.of(image)
-    scene = demanding(_scene_of(polygons), photo.shape, areas, convex, refine, **demands)
-    session = Session(photo, loop, snakes=_known(scene, snakes), start=start, cancel=cancel)
-    answers = session.answers(scene)
+    scene = demanding(scene_of(polygons), photo.shape, areas, convex, refine, **demands)
+    return _solved(Session(photo, loop, snakes=_known(scene, snakes), start=start, cancel=cancel), scene)
+
+
+def segment_box(
+    image: ArrayLike | Photo,
+    box: ArrayLike,
+    area: float | None = None,
+    convex: bool = False,
+    *,
+    reading: int = 0,
+    cancel: Cancel | None = None,
+) -> Segmentation:
+    """The mask of the object that the box (x0, y0, x1, y1) fits round, where those are its first and last pixels.
+
+    `reading=1` and up give other things that the box may mean. `area` and `convex` are as for `segment`.
+    """
+    corners = _points(box, "The box", "(x0, y0, x1, y1)")
+    if len(corners) != 2:
+        raise InputError("The box must be (x0, y0, x1, y1).")
+    left, top, right, bottom = np.sort(corners, axis=0).round().astype(int).ravel().tolist()
+    return _prompted(image, Prompt(Box(left, top, right + 1, bottom + 1), reading=reading), area, convex, cancel)
+
+
+def segment_at(
+    image: ArrayLike | Photo,
+    inside: ArrayLike,
+    outside: ArrayLike = (),
+    area: float | None = None,
+    convex: bool = False,
+    *,
+    reading: int = 0,
+    cancel: Cancel | None = None,
+) -> Segmentation:
+    """The mask of the object that holds the (x, y) points `inside`, and none of those `outside`.
+
+    One point may mean a part or the whole: `reading=1` and up give the less likely ones, and go round.
+    """
+    held, left_out = (as_points(_points(each, "Clicks", "a list of (x, y)")) for each in (inside, outside))
+    return _prompted(image, Prompt(None, held, left_out, reading), area, convex, cancel)
+
+
+def _points(values: ArrayLike, name: str, form: str) -> Array:
+    points = as_numbers(values, name).astype(np.float64)
+    if points.size % 2 or points.shape[1:] not in ((), (2,)) or not (abs(points) < 1e9).all():
+        raise InputError(f"{name} must be {form}, in pixels.")
+    return points.reshape(-1, 2)
+
+
+def _prompted(
+    image: ArrayLike | Photo, prompt: Prompt, area: float | None, convex: bool, cancel: Cancel | None
+) -> Segmentation:
+    photo = Photo.of(image)
+    readings = read_prompt(photo, prompt, cancel)
+    polygons = readings[prompt.reading % len(readings)]
+    scene = Scene((SceneObject(1, polygons).prompted(prompt, polygons),))
+    return _solved(Session(photo, cancel=cancel), demanding(scene, photo.shape, [area], convex, True))
+
+
+def _solved(session: Session, scene: Scene) -> Segmentation:
+    return segmentation_of(session, scene, session.answers(scene))
+
+
+def segmentation_of(session: Session, scene: Scene, answers: Mapping[int, Answer]) -> Segmentation:
+    """Of the scene's objects, in its order. Raises the first error among them."""
     ordered = [answers[each.id] for each in scene.objects]
     for answer in ordered:
         if answer.error:
             raise answer.error
-    masks = stacked(answered(scene, answers)).masks
+    masks = stacked(answered(scene, {each.id: answers[each.id] for each in scene.objects})).masks
     return Segmentation(
         tuple(Patch.of(masks[each.id]) for each in scene.objects),
-        photo.shape,
+        session.photo.shape,
         sum(answer.energy for answer in ordered),
         sum(answer.bound for answer in ordered),
         max(answer.rounds for answer in ordered),
@@ -116,7 +179,7 @@ class PixelProblem(JointProblem):
         **demands: Unpack[Demands],
     ) -> None:
         photo = Photo.of(image)
-        scene = demanding(_scene_of(polygons), photo.shape, areas, convex, True, **demands)
+        scene = demanding(scene_of(polygons), photo.shape, areas, convex, True, **demands)
         subjects = Session(photo, snakes=_known(scene, snakes), cancel=cancel).subjects(scene)
         super().__init__(photo, subjects, fit_colours, cancel)
 
@@ -183,7 +246,7 @@ def label_pixels(
     return deque(improving(Level([layer], 1, shape), loop, None, cancel), maxlen=1)[0]
 
 
-def _scene_of(polygons: Sequence[ArrayLike]) -> Scene:
+def scene_of(polygons: Sequence[ArrayLike]) -> Scene:
     if not 1 <= len(polygons) <= MOST_OBJECTS:
         raise InputError(f"Give from 1 to {MOST_OBJECTS:,} polygons, not {len(polygons)}.")
     objects = (SceneObject(id, (Polygon.of(as_polygon(each)),)) for id, each in enumerate(polygons, 1))

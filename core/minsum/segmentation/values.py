@@ -17,7 +17,7 @@ _MOST_HOT_PIXELS = 1_000_000
 
 
 def tamed(pixels: Array) -> tuple[Array, float]:
-    """[y, x, channel] as bytes or float32, and the size of their usual range. The input is left unchanged.
+    """[y, x, channel] as bytes, or as float32 scaled by their usual range; and its size. The input is left unchanged.
 
     Hot and dead pixels take their neighbours' median. No-data values, NaN among them, move to just past the others.
     """
@@ -33,7 +33,7 @@ def tamed(pixels: Array) -> tuple[Array, float]:
     with np.errstate(over="ignore"):
         for row, target in zip(pixels, scaled, strict=True):
             np.clip((row - np.float64(middle)) / span, -_FARTHEST, _FARTHEST, out=target)
-    return scaled, 1.0
+    return scaled, span
 
 
 def _sample_of(pixels: Array) -> Array:

@@ -25,6 +25,7 @@ _Standard = QKeySequence.StandardKey
 _TOOLS: dict[Tool, tuple[str, str, list[str]]] = {
     "polygon": ("Edit pol&ygons", "vector-polygon", ["Ctrl+J", "V"]),
     "new": ("Draw ne&w objects, even over others", "shape-polygon-plus", ["Ctrl+N", "N"]),
+    "prompt": ("&Start objects from a click or a box", "cursor-default-click-outline", ["S"]),
     "object": ("&Brush the object", "brush", ["B"]),
     "background": ("Brush the back&ground", "eraser", ["E"]),
 }
@@ -32,6 +33,8 @@ _TOOLS: dict[Tool, tuple[str, str, list[str]]] = {
 
 class Actions(QObject):
     comparing = Signal()
+    finding = Signal()
+    rereading = Signal()
 
     def __init__(
         self,
@@ -56,7 +59,7 @@ class Actions(QObject):
         workspace.add_tools(menu(workspace, "&Open", "folder-open-outline", opening), samples)
         workspace.add_tools(*self.stepping, text=False)
         workspace.add_tools(workspace.undo, workspace.redo, text=False)
-        workspace.add_tools(*self.tools.values(), self.delete, text=False)
+        workspace.add_tools(*self.tools.values(), self.find, self.delete, text=False)
         workspace.add_tools(self.fit, self.compare, text=False)
         workspace.add_main_tool(self.export)
         self.object_menu = menu(workspace, "&Objects", "", object_menu)
@@ -81,6 +84,8 @@ class Actions(QObject):
             ([self.pin], selection.vertex),
             ([self.delete_vertex], selection.vertex or document.draft),
             ([*self._on_objects, self.compare], active),
+            ([self.reread], active and active.prompt and not active.locked),
+            ([self.find], active),
             (self._on_several, len(selected) > 1),
             ([self.clear], any(each.strokes for each in selected)),
             ([self.tools["object"], self.tools["background"]], active and active.takes_strokes and not active.locked),
@@ -88,7 +93,7 @@ class Actions(QObject):
         for actions, enabled in states:
             for each in actions:
                 each.setEnabled(bool(enabled))
-        self.tools[self._editor.tool].setChecked(True)
+        self.tools.get(self._editor.tool, self.tools["polygon"]).setChecked(True)
 
     def use_tool(self, tool: Tool) -> None:
         self._editor.abandon_drag()
@@ -190,8 +195,18 @@ class Actions(QObject):
             make("Select &all", self._select_all, keys=[_Standard.SelectAll]),
             self.delete,
         ]
+        self.find = make("Find a&ll like this", self.finding.emit, "select-search", ["F"])
+        self.reread = make("&Other reading of the click or box", self.rereading.emit, keys=["O"])
         listing = make("Class&es…", self.class_list.present, keys=["Ctrl+L"])
-        return [*self._on_objects[:3], *self._on_several, *self._on_objects[3:], self.clear, listing]
+        return [
+            self.find,
+            self.reread,
+            *self._on_objects[:3],
+            *self._on_several,
+            *self._on_objects[3:],
+            self.clear,
+            listing,
+        ]
 
     def _view_actions(self) -> list[QAction]:
         canvas, make = self._canvas, self._make

@@ -147,6 +147,8 @@ class SegmentCanvas(MaskCanvas):
             painter.setPen(QPen(_PAPER, 1))
             painter.setBrush(Qt.BrushStyle.NoBrush)
             painter.drawEllipse(self.to_screen(pointer), *[self.editor.brush * _REACH] * 2)
+        if box := self.editor.box:
+            _stroke(painter, QPolygonF(QRectF(*map(self.to_screen, box))), _PAPER, 1.5)
         if draft or lasso:
             tip = [pointer] if pointer and not lasso else []
             _stroke(painter, self.polygon([*draft, *lasso, *tip]), _PAPER, 1.5, closed=False)
@@ -215,7 +217,7 @@ class SegmentCanvas(MaskCanvas):
         self.editor.exact = bool(event.modifiers() & Qt.KeyboardModifier.ShiftModifier)
         if (
             adding
-            and not self.editor.brushing
+            and not (self.editor.brushing or self.editor.pointing)
             and event.button() == Qt.MouseButton.LeftButton
             and not self._document.draft
         ):
@@ -242,7 +244,9 @@ class SegmentCanvas(MaskCanvas):
         self.touched.emit()
         self._live.flush()
         keys, way = Qt.Key, arrow(event)
-        if event.key() in (keys.Key_Return, keys.Key_Enter):
+        if event.key() in (keys.Key_Return, keys.Key_Enter) and self.editor.tool == "similar":
+            self.editor.tool = "polygon"
+        elif event.key() in (keys.Key_Return, keys.Key_Enter):
             self.editor.close_draft()
         elif event.key() == keys.Key_Escape:
             self.editor.escape()

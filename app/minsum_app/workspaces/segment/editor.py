@@ -1,7 +1,7 @@
 """Turns presses, drags and keys into edits of the document. Positions are in the image's pixels."""
 
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Literal
 
@@ -11,7 +11,7 @@ from minsum.formats.objects.outlined import UNNAMED
 from minsum.geometry.boxes import Box
 from minsum.geometry.masks import Mask
 from minsum.geometry.polygons import Point, as_points
-from minsum.segmentation.prompts import Polygon, Stroke
+from minsum.segmentation.prompts import Polygon, Prompt, Stroke
 from minsum.segmentation.scene import SceneObject
 from minsum_app.sheets.classes import dressed
 from minsum_app.sheets.document import Document
@@ -21,7 +21,7 @@ from minsum_app.workspaces.segment.selection import Selection
 _LASSO_TOLERANCE = 0.35  # Of the reach: how far a lasso's polygon may stray from the stroke.
 _SLOP = {"vertex": 0.25, "edge": 0.25, "inside": 0.6, None: 1.0}  # In reaches: a click may move this far.
 
-Tool = Literal["polygon", "new", "object", "background"]
+Tool = Literal["polygon", "new", "prompt", "similar", "object", "background"]
 
 
 @dataclass(eq=False)
@@ -46,7 +46,10 @@ class Editor:
         self.lasso: list[Point] = []
         self.reach = 8.0
         self.tool: Tool = "polygon"
-        self.exact = False  # Whether the brush paints only what it covers.
+        self.exact = False  # Whether Shift is held: the brush paints only what it covers, and a click corrects.
+        self.box: tuple[Point, Point] | None = None  # Being dragged out.
+        self.on_box: Callable[[Box], None] = lambda _: None  # With the tools that only point.
+        self.on_click: Callable[[Point], None] = lambda _: None
         self.brush = 0.7  # Its radius, in reaches.
 
     @property
@@ -57,6 +60,10 @@ class Editor:
     @property
     def brushing(self) -> bool:
         return self.tool in ("object", "background")
+
+    @property
+    def pointing(self) -> bool:
+        return self.tool in ("prompt", "similar")
 
     def hit(self, point: Point) -> Hit | None:
         document = self._document()
@@ -112,13 +119,22 @@ class Editor:
         drag.moved |= math.dist(point, drag.start) > self.reach * _SLOP[hit.part if hit else None]
         if drag.moved and hit:
             self._move(drag, hit, point)
+        elif drag.moved and self.pointing:
+            self.box = (drag.start, point) if self.tool == "prompt" else None
         elif drag.moved:
             self.lasso += [point] if self.lasso else [drag.start, point]
 
     def release(self) -> None:
         drag, stroke, document = self._drag, self.lasso, self._document()
+        box = self.box
         self.abandon_drag()
         if not drag or drag.hit or drag.trail or drag.idle:
+            return
+        if self.pointing:
+            if box:
+                self.on_box(Box.round(np.round(box)))
+            elif not drag.moved:
+                self.on_click(drag.start)
             return
         points = _simplified(stroke, _LASSO_TOLERANCE * self.reach) if stroke else (drag.start,)
         if len(points) > 3 and not document.draft:
@@ -130,7 +146,7 @@ class Editor:
 
     def abandon_drag(self) -> None:
         self._drag = None
-        self.lasso = []
+        self.lasso, self.box = [], None
 
     def double_click(self, point: Point) -> None:
         if self._document().draft:
@@ -199,14 +215,17 @@ class Editor:
             self._reshape(before, hit.vertex, lambda polygon, at: _with_vertex_moved(polygon, at, dx, dy), drag)
 
     def _close(self, points: tuple[Point, ...]) -> None:
+        self.add([Polygon(points)])
+
+    def add(self, polygons: Sequence[Polygon], prompt: Prompt | None = None) -> None:
         document, active = self._document(), self.selection.active
         name = active.name if active else UNNAMED
         settings = (
             active.settings if active and not (active.verbatim or active.locked) else document.settings
         )  # As on screen.
-        added = SceneObject(document.scene.next_id, (Polygon(points),), settings=settings, name=name)
+        added = SceneObject(document.scene.next_id, tuple(polygons), prompt, settings=settings, name=name)
         self.selection.choose([added.id])
-        drawn = replace(document, draft=()).with_objects(dressed(document, added))
+        drawn = (document if prompt else replace(document, draft=())).with_objects(dressed(document, added))
         self._edit(drawn.listing(drawn), None)
 
     def _reshape(

@@ -13,6 +13,8 @@ _HINTS = {
     "edge": "Click or drag to add a vertex here.",
     "inside": "Click to select this object, or drag to move it. Ctrl+click selects several.",
     "new": "Click a few points round an object, or drag a lasso round it.",
+    "prompt": "Click an object, or drag a box round it. Shift+click corrects the last one, and O reads it another way.",
+    "similar": "Click a wrong object to reject it, or a missed one to make it an example. Enter keeps what is shown.",
     "object": "Brush what the selected object must include. With Shift, only what you cover changes. [ and ] resize.",
     "background": "Brush what the object must leave out; a dab opens a hole. With Shift, only what you cover changes.",
 }
@@ -29,9 +31,9 @@ def hint_for(document: Document, editor: Editor, hovered: Hit | None, shown: Sta
     active, count = editor.selection.active, len(editor.selection.ids)
     if document.draft:
         return "Click round the object. " + "Enter closes the polygon; " * (len(document.draft) >= 3) + "Esc cancels."
-    if not active:
-        return _HINTS["new"]
-    if editor.tool != "polygon":
+    if not active and not editor.pointing:
+        return _HINTS["new"] + " Or press S, and click it once."
+    if editor.tool != "polygon" or not active:
         return _HINTS[editor.tool] + " V goes back to editing." * (editor.tool == "new")
     if count > 1:
         return f"{count:,} objects are selected. T solves them together, M merges them, and Ctrl+E names them."

@@ -6,13 +6,15 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-from PySide6.QtWidgets import QStackedWidget
+from PySide6.QtWidgets import QSizePolicy, QStackedWidget
 
 import minsum
 from minsum.formats.images import SUFFIXES
 from minsum.formats.objects import POLYGON_SUFFIXES
 from minsum.formats.objects.outlined import UNNAMED
+from minsum.geometry.polygons import Point
 from minsum.segmentation import CUT, LOOP_FOR_PRIORS, MASK_SOLVER_EXPLANATIONS
+from minsum.segmentation.prompts import Prompt
 from minsum_app.picture import Picture
 from minsum_app.sheets.browsing import images_in
 from minsum_app.sheets.document import Document
@@ -20,6 +22,7 @@ from minsum_app.solving.scheduler import Race, Work
 from minsum_app.timing.pages import loops_page, products_page
 from minsum_app.timing.racing import CHOICES, DEFAULT_CHOICE, Choice, duration
 from minsum_app.warm_up import Kernels
+from minsum_app.widgets import column
 from minsum_app.workspace import Workspace
 from minsum_app.workspaces.segment import hints, refining, solving
 from minsum_app.workspaces.segment.actions import Actions
@@ -28,7 +31,9 @@ from minsum_app.workspaces.segment.comparison import Comparison
 from minsum_app.workspaces.segment.controls import Controls
 from minsum_app.workspaces.segment.editor import Editor
 from minsum_app.workspaces.segment.files import Files
+from minsum_app.workspaces.segment.finding import Finder
 from minsum_app.workspaces.segment.object_edits import ObjectEdits
+from minsum_app.workspaces.segment.prompting import Prompting
 from minsum_app.workspaces.segment.samples import document_of
 from minsum_assets import image_samples
 
@@ -45,6 +50,7 @@ class SegmentWorkspace(Workspace[Document, solving.Result]):
         ("Ctrl+click", "Add an object to the selection"),
         ("Shift + brush", "Change only the pixels under the brush"),
         ("Drag", "Draw a lasso, or move a vertex or an object"),
+        ("Shift+click, with S", "Take a place into the selected object, or out of it"),
         ("Enter, double-click", "Close the polygon"),
         ("Esc", "Cancel the polygon or the drag"),
         ("Arrows", "Nudge the selected vertex (Shift: further), or pan"),
@@ -62,6 +68,8 @@ class SegmentWorkspace(Workspace[Document, solving.Result]):
         self.controls = Controls()
         self.files = Files(self, lambda: self.canvas.clipped)
         self.commands = Actions(self, self.canvas, self.files, self.edits, self.controls.objects)
+        self.prompting = Prompting(self, self.editor)
+        self.finder = Finder(self, self.editor)
         self._stage = QStackedWidget()
         self._shown_picture: Picture | None = None
         self._request: solving.Request | None = None  # The latest.
@@ -69,14 +77,23 @@ class SegmentWorkspace(Workspace[Document, solving.Result]):
         self._connect()
         self._stage.addWidget(self.canvas)
         self._stage.addWidget(self.comparison)
-        self._stage.setFocusProxy(self.canvas)
-        self.lay_out(self._stage, [self.controls])
+        self._stage.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Expanding)
+        stage = column(self.finder, self._stage)
+        stage.setFocusProxy(self.canvas)
+        self.lay_out(stage, [self.controls])
 
     def _connect(self) -> None:
         controls, edits = self.controls, self.edits
         self.canvas.touched.connect(self.scheduler.give_way)
         self.canvas.pointed.connect(self._show_selection)
         self.commands.comparing.connect(self._show_comparison)
+        self.commands.finding.connect(self._find_similar)
+        self.commands.rereading.connect(self.prompting.next_reading)
+        self.editor.on_box = lambda box: self._prompt(Prompt(box))
+        self.editor.on_click = self._point_at
+        self.finder.changed.connect(self.canvas.show_pointing)
+        for travel in (self.undo, self.redo):
+            travel.triggered.connect(self.finder.finish)
         controls.setting_changed.connect(partial(self.change, edits.with_setting))
         controls.prior_changed.connect(partial(self.change, edits.with_prior))
         controls.snapped.clicked.connect(edits.set_snapped)
@@ -121,6 +138,7 @@ class SegmentWorkspace(Workspace[Document, solving.Result]):
         self.files.open(path)
 
     def settle(self) -> None:
+        self.prompting.reader.wait_until_idle()
         if self.state.scene.pending and self.needs(following=True) in self.scheduler.ready:
             self.wait_for_answer()
 
@@ -219,6 +237,31 @@ class SegmentWorkspace(Workspace[Document, solving.Result]):
             self.amend(partial(refining.with_masks, masks))
         self._show_status()
 
+    def _point_at(self, point: Point) -> None:
+        if not self.canvas.picture_box.contains(*point):
+            return
+        if self.finder.active:
+            self.finder.click(point)
+        elif self.editor.exact:
+            self.prompting.correct(point)
+        else:
+            self._prompt(Prompt(inside=(point,)))
+
+    def _prompt(self, prompt: Prompt) -> None:
+        with self.reporting():
+            self._require_ready(Kernels.OUTLINES | Kernels.CUTS | Kernels.MASKS)
+            self.prompting.start(prompt)
+
+    def _find_similar(self) -> None:
+        with self.reporting():
+            self._require_ready(Kernels.OUTLINES | Kernels.CUTS | Kernels.MASKS | Kernels.PRIORS)
+            self.finder.begin()
+            self.canvas.setFocus()
+
+    def _require_ready(self, kernels: Kernels) -> None:
+        if kernels not in self.scheduler.ready:
+            raise minsum.InputError("That is still being compiled, as on every first run. Try again in a moment.")
+
     def _show_comparison(self) -> None:
         self._stage.setCurrentIndex(int(self.commands.compare.isChecked()))
         self.solve()
@@ -227,7 +270,7 @@ class SegmentWorkspace(Workspace[Document, solving.Result]):
     def _show_picture(self) -> None:
         picture, place = self.state.picture, ""
         self.editor.abandon_drag()
-        self.editor.tool = "new" if self.editor.tool == "new" else "polygon"
+        self.editor.tool = self.editor.tool if self.editor.tool in ("new", "prompt") else "polygon"
         self.selection.choose([])
         with suppress(minsum.InputError, ValueError):
             if picture.path and len(images := images_in(picture.path.parent)) > 1:
@@ -248,6 +291,7 @@ class SegmentWorkspace(Workspace[Document, solving.Result]):
         self.canvas.show_pointing()
 
     def _show_selection(self) -> None:
+        self.finder.follow(self.state)
         active, request = self.selection.active, self._request
         if request and (request.active and request.active.id) != (active and active.id):
             self.scheduler.restart_race()

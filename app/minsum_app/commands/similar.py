@@ -1,0 +1,72 @@
+"""`minsum similar`: from a few examples to every object like them, in their image or in a folder of others."""
+
+import json as json_format
+import sys
+from dataclasses import replace
+from pathlib import Path
+
+import minsum
+from minsum.formats.objects import FORMATS
+from minsum.segmentation.scene import colour_of
+from minsum.segmentation.similar.appearance import Appearance
+from minsum.segmentation.similar.objects import with_similar
+from minsum_app.commands.progress import Progress
+from minsum_app.commands.segment import read_scene
+from minsum_app.picture import Picture
+from minsum_app.sheets.browsing import images_in
+from minsum_app.sheets.document import Sheet
+from minsum_app.sheets.exporting import Exporter, targets_in
+from minsum_app.wording import counted
+
+
+def run(
+    image: Path,
+    examples: list[Path],
+    folder: Path | None,
+    likeness: float,
+    format: str,
+    out: Path,
+    overwrite: bool,
+    json: bool,
+) -> int:
+    picture = Picture.of_file(image)
+    source = picture.photo
+    scene = minsum.Session(source).solve(read_scene(examples, picture))
+    appearance = Appearance.of(source, scene.objects)
+    paths = images_in(folder) if folder else [image]
+    if not paths:
+        raise minsum.InputError(f"There are no images in {folder}.")
+
+    def searched(path: Path) -> Sheet:
+        shown = picture if path.samefile(image) else Picture.of_file(path)
+        if shown.pages > 1:
+            print(f"minsum: {path.name}: only the first of its {shown.pages} pages is searched.", file=sys.stderr)
+        photo, start = shown.photo, scene if shown is picture else minsum.Scene()
+        looks = appearance if shown is picture else appearance.carried(source, photo)
+        solved = minsum.Session(photo).solve(with_similar(photo, start, looks, likeness, None, scene.objects[0].name))
+        kept = (replace(each, colour=colour_of(each.id)) for each in solved.objects if each.mask)
+        return Sheet(shown, minsum.Scene(tuple(kept)))
+
+    sheets, failures = [], {}
+    with Progress() as progress:
+        for number, path in enumerate(paths, 1):
+            progress(f"{number} of {len(paths)}: {path.name}")
+            try:
+                sheets.append(searched(path))
+            except minsum.InputError as error:
+                failures[path.name] = str(error)
+    targets = targets_in(out, sheets, format)
+    if not overwrite and FORMATS[format].annotations and (taken := [path for path in targets if path.exists()]):
+        raise minsum.InputError(f"{taken[0]} is there already. Choose another folder, or add --overwrite.")
+    out.mkdir(parents=True, exist_ok=True)
+    Exporter({}).export(format, targets)
+
+    counts = {sheet.picture.name: len(sheet.scene.objects) for sheet in sheets}
+    for name, error_text in failures.items():
+        print(f"minsum: {name}: {error_text}", file=sys.stderr)
+    if json:
+        print(json_format.dumps({"files": list(map(str, targets)), "objects": counts, "failed": failures}))
+    else:
+        print(*(f"{name}: {counted(count, 'object')}" for name, count in counts.items()), sep="\n")
+        print(f"Wrote {counted(len(targets), 'file')} to {out}.")
+    return int(bool(failures))

@@ -1,0 +1,3 @@
+"""Finding every object that is like a few examples."""
+
+USUAL_LIKENESS = 0.5

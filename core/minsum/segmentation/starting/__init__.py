@@ -1,0 +1,1 @@
+"""From a box or a few clicks to rough outlines, which are then refined as a drawn polygon is."""

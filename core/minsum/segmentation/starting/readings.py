@@ -1,0 +1,66 @@
+"""From a prompt to objects of a scene."""
+
+import math
+from collections.abc import Iterator
+
+import numpy as np
+
+from minsum.cancel import Cancel
+from minsum.errors import InputError
+from minsum.geometry.boxes import Box
+from minsum.geometry.masks import Mask
+from minsum.geometry.polygons import signed_area, simplified
+from minsum.geometry.raster import filled
+from minsum.segmentation.photo import Photo
+from minsum.segmentation.prompts import Polygon, Prompt
+from minsum.segmentation.starting.boxes import roughs_in_box
+from minsum.segmentation.starting.clicks import roughs_at_clicks
+from minsum.segmentation.starting.lattice import Clicks, Rough
+from minsum.stages import stage
+
+Reading = tuple[Polygon, ...]  # One round each part.
+_MOST_READINGS = 4
+_SAME = 0.8  # The IoU of two readings that are one.
+_MOST_HANDLES, _TOLERANCE = 48, 0.03  # The tolerance is a share of the radius.
+_LEAST_SIDE = 3  # Pixels, of a box.
+
+
+@stage("readings")
+def read_prompt(photo: Photo, prompt: Prompt, cancel: Cancel | None = None) -> list[Reading]:
+    """The rough outlines that it may mean, likeliest first. There is at least one."""
+    whole = Box.of_shape(photo.shape)
+    clicks = Clicks(*(np.reshape(each, (-1, 2)).round() for each in (prompt.inside, prompt.outside)))
+    if not ((clicks.inside >= 0) & (clicks.inside < photo.shape[::-1])).all():
+        raise InputError("A click on the object lies beyond the image.")
+    if prompt.box:
+        box = Box.holding([prompt.box, *([Box.round(clicks.inside)] if prompt.inside else [])]) & whole
+        if min(box.shape) < _LEAST_SIDE:
+            raise InputError(f"The box must cover at least {_LEAST_SIDE} pixels of the image each way.")
+        roughs = roughs_in_box(photo, box, clicks, cancel)
+    elif prompt.inside:
+        roughs = roughs_at_clicks(photo, clicks, cancel)
+    else:
+        raise InputError("Give a box, or at least one point inside the object.")
+
+    readings: list[Reading] = []
+    masks: list[Mask] = []
+    for rough in roughs:
+        reading = tuple(_polygons(rough))
+        mask = Mask.union(filled(each.array, photo.shape) for each in reading)
+        if mask and all((mask & other).area < _SAME * (mask | other).area for other in masks):
+            readings.append(reading)
+            masks.append(mask)
+        if len(readings) == _MOST_READINGS:
+            break
+    if not readings:
+        raise InputError("Nothing could be outlined there.")
+    return readings
+
+
+def _polygons(rough: Rough) -> Iterator[Polygon]:
+    """Holes are left out, since the pixel model opens those that it finds."""
+    lattice = rough.lattice
+    for loop in Mask.of(rough.mask).corners:
+        if (area := signed_area(loop)) > 0:
+            tolerance = lattice.step * max(1.0, _TOLERANCE * math.sqrt(area / math.pi))
+            yield Polygon.of(simplified(lattice.to_pixels(loop - 0.5), tolerance, _MOST_HANDLES))
