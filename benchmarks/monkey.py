@@ -59,6 +59,9 @@ KEYS = [
         "V",
         "P",
         "T",
+        "S",
+        "O",
+        "F",
     ]
 ]
 PATIENCE = 120  # Seconds.
@@ -199,7 +202,11 @@ class Monkey:
         workspace, deadline = self.shell.workspace, time.monotonic() + PATIENCE
         if workspace.title == "Lab":
             return
-        workspace.timing.tabs.setCurrentIndex(0)
+        tabs = workspace.timing.tabs
+        tabs.setCurrentIndex(next(number for number in range(tabs.count()) if tabs.isTabVisible(number)))
+        if workspace.title == "Segment":
+            workspace.prompting.reader.wait_until_idle()
+            workspace.finder.searcher.wait_until_idle()
         list(workspace.timing.rows.values())[-1].click()
         workspace.finish_background_jobs()
         while not workspace.solved and (workspace.live.busy or workspace.scheduler.following):

@@ -101,6 +101,10 @@ class Workspace(WorkspaceFrame, Generic[State, Result]):
     def settle(self) -> None:
         """Before saving: wait for any answer that belongs in the document."""
 
+    def finish_gestures(self) -> None:
+        """Before undoing: make the edits that gestures have asked for, and that are still on their way."""
+        self.live.flush()
+
     # What it gets.
 
     @property
@@ -226,7 +230,7 @@ class Workspace(WorkspaceFrame, Generic[State, Result]):
             self.failed.emit(error)
 
     def _travel(self, step: Callable[[], None]) -> None:
-        self.live.flush()
+        self.finish_gestures()
         step()
         self._changed()
 

@@ -125,3 +125,15 @@ def test_touching_objects_are_told_apart_and_other_colours_and_specks_are_left()
     assert found.labels.max() == len(discs)
     assert all(iou(found.labels == found.labels[y, x], disc) > 0.8 for (x, y), disc in zip(centres, discs, strict=True))
     assert minsum.find_similar(image, [[(22, 22), (58, 22), (58, 58), (22, 58)]], 1).labels.max() == 1
+
+
+def test_brighter_colours_are_not_alike_and_opposite_examples_are_refused():
+    colours = (220, 40, 40), (200, 35, 35), (230, 220, 40), (240, 240, 240), (0, 0, 0)
+    discs = [ellipse(SHAPE, (30 + 48 * at, 100), (16, 16)) for at in range(5)]
+    image, square = (
+        picture(*zip(discs, colours, strict=True), ground=(70, 70, 70)),
+        np.array([(-18, -18), (18, -18), (18, 18), (-18, 18)]),
+    )
+    assert minsum.find_similar(image, [square + np.array((30, 100))]).labels[100, 30::48].tolist() == [1, 2, 0, 0, 0]
+    with pytest.raises(minsum.InputError, match="opposite ways"):
+        minsum.find_similar(image, [square + np.array((x, 100)) for x in (174, 222)])

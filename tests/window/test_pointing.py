@@ -91,3 +91,25 @@ def test_a_click_on_a_missed_object_adds_an_example_and_enter_keeps_all(coins):
     assert coins.labels()[44, 334] and not coins.labels()[55, 45] and finder.count.text() == "21 found from 2 examples"
     coins.key(Key.Key_Return)
     assert finder.isHidden() and len(coins.masks()) == 23
+
+
+def test_a_stray_click_changes_nothing_and_any_other_edit_ends_the_search(coins):
+    finder = coins.workspace.finder
+    coins.click((130, 90))
+    finder.searcher.wait_until_idle()
+    assert len(coins.masks()) == 24 and finder.active and "Nothing of about" in coins.shell.banner.message.text()
+    coins.workspace.commands.delete.trigger()
+    assert not finder.active and len(coins.masks()) == 23
+
+
+def test_undo_and_find_wait_for_a_click_that_is_being_read(user):
+    user.workspace.files.open_sample(image_samples()[-1])
+    user.result()
+    user.key(Key.Key_S)
+    user.click((334, 44), (155, 50))
+    user.undo()
+    assert len(user.masks()) == 2 and user.labels()[44, 334] and user.workspace.history.can_redo
+    user.click((155, 50))
+    user.key(Key.Key_F)
+    user.workspace.finder.searcher.wait_until_idle()
+    assert user.workspace.finder.count.text() == "21 found from 3 examples"

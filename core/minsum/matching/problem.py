@@ -7,8 +7,8 @@ import numpy as np
 
 from minsum.arrays import Array
 from minsum.errors import InputError
-from minsum.matching.bending import fit_elastically
 from minsum.matching.chance import structure_penalty
+from minsum.matching.elastic.fits import fit_elastically
 from minsum.matching.fitting import Fit, fit_rigidly
 from minsum.matching.points import Points, is_collinear, spacing
 from minsum.matching.poses import FEWEST_IN_PART, LEAST_SHARE, Search, is_sharp

@@ -218,6 +218,8 @@ class Editor:
         self.add([Polygon(points)])
 
     def add(self, polygons: Sequence[Polygon], prompt: Prompt | None = None) -> None:
+        if self.editing:  # A prompt's answer can come in mid-drag, and takes the selection from under it.
+            self.abandon_drag()
         document, active = self._document(), self.selection.active
         name = active.name if active else UNNAMED
         settings = (

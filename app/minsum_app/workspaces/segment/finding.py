@@ -31,7 +31,7 @@ if TYPE_CHECKING:
     from minsum.segmentation.similar.finding import Proposal
 
 _LIKENESSES = [step / 50 for step in range(8, 50)]
-_MOST_EXAMPLES = 20
+_MOST_SIZE_RATIO = 4.0  # Between the areas of a clicked example and the first.
 
 
 class Finder(QWidget):
@@ -44,10 +44,11 @@ class Finder(QWidget):
         self._workspace, self._editor = workspace, editor
         self.searcher = LiveSolver(workspace)
         self.searcher.failed.connect(workspace.failed)
-        self.searcher.failed.connect(self.finish)
-        self._gesture = object()
+        self.searcher.failed.connect(self._carry_on)
+        self.gesture = object()
         self._picture: Picture | None = None  # While it is open.
         self._examples: list[int] = []
+        self._clicked: list[int] = []  # Those of them that were added since it opened.
         self._proposed: dict[int, Proposal] = {}  # By the id that each has when it is in the scene.
         self._rejected: list[Point] = []
         self._likeness = USUAL_LIKENESS
@@ -70,8 +71,9 @@ class Finder(QWidget):
             raise minsum.InputError("Outline an example or three first.")
         if len(selected) == 1:
             selected += [each for each in state.scene.objects if each.name == selected[0].name and each != selected[0]]
-        self._gesture, self._picture = object(), state.picture
-        self._examples, self._rejected = [each.id for each in selected[:_MOST_EXAMPLES]], []
+        self.gesture, self._picture = object(), state.picture
+        self._examples = [each.id for each in selected]
+        self._clicked, self._rejected = [], []
         self._editor.abandon_drag()
         self._editor.tool = "similar"
         self.slider.show_value(self._likeness)
@@ -87,6 +89,10 @@ class Finder(QWidget):
             self.hide()
             self.changed.emit()
 
+    def _carry_on(self) -> None:
+        """After a search that failed: with what the last one found, if there was one."""
+        self._show_those_alike(self._workspace.state.scene) if self._proposed else self.finish()
+
     def follow(self, document: Document) -> None:
         """It closes once the user has turned to something else."""
         present = all(id in document.scene for id in self._examples)
@@ -94,12 +100,16 @@ class Finder(QWidget):
             self.finish()
 
     def click(self, point: Point) -> None:
-        """On a proposal, it is rejected. On nothing, the object there becomes an example."""
+        """On a proposal, it is rejected. On nothing, the object there becomes an example, until it is clicked again."""
         id = self._object_at(point)
         if id in self._proposed:
             del self._proposed[id]
             self._rejected.append(point)
             self._edit(self._workspace.state.scene.without([id]))
+        elif id in self._clicked and not self.searcher.busy:
+            self._examples.remove(id)
+            self._edit(self._workspace.state.scene.without([id]))
+            self._search(None)
         elif id is None and not self.searcher.busy:
             self._search(point)
 
@@ -124,6 +134,7 @@ class Finder(QWidget):
         if added:
             scene = scene.with_objects(dressed(state, replace(added, id=scene.next_id)))
             self._examples.append(scene.objects[-1].id)
+            self._clicked.append(scene.objects[-1].id)
         rejected = np.reshape(self._rejected, (-1, 2))
         wanted = (each for each in proposals if not encloses(each.polygon.array, rejected).any())
         self._proposed = dict(enumerate(wanted, scene.next_id))
@@ -148,7 +159,7 @@ class Finder(QWidget):
             self._edit(scene.with_objects(*new))
 
     def _edit(self, scene: Scene) -> None:
-        self._workspace.edit(self._workspace.state.with_scene(scene), self._gesture)
+        self._workspace.edit(self._workspace.state.with_scene(scene), self.gesture)
         found = sum(id in scene for id in self._proposed)
         self.count.setText(f"{found:,} found from {counted(len(self._examples), 'example')}")
 
@@ -165,7 +176,10 @@ def _proposals(
     if click:
         prompt = Prompt(inside=(click,))
         readings = read_prompt(picture.photo, prompt, cancel)
-        polygons = min(readings, key=lambda parts: abs(math.log(sum(each.area for each in parts) / first.drawn_area)))
+        ratios = [abs(math.log(sum(each.area for each in parts) / first.drawn_area)) for parts in readings]
+        if min(ratios) > math.log(_MOST_SIZE_RATIO):
+            raise minsum.InputError("Nothing of about the examples' size stands out there.")
+        polygons = readings[ratios.index(min(ratios))]
         examples = [*examples, scene.next_id]
         scene = scene.with_objects(SceneObject(scene.next_id, polygons, settings=first.settings, name=first.name))
     scene = minsum.Session(picture.photo, cancel=cancel).solve(scene)

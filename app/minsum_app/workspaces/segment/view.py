@@ -126,6 +126,8 @@ class SegmentWorkspace(Workspace[Document, solving.Result]):
 
     def edit(self, state: Document, gesture: object = None) -> None:
         """What an earlier edit left pending is solved by itself, as if the user had waited for it."""
+        if gesture is not self.finder.gesture and state != self.state:
+            self.finder.finish()  # Or it would rebuild its objects without this edit.
         before = {id(each): each for each in self.state.scene.pending}
         earlier = [each for each in state.scene.pending if id(each) in before] if before else []
         if earlier:
@@ -137,8 +139,12 @@ class SegmentWorkspace(Workspace[Document, solving.Result]):
     def open(self, path: Path) -> None:
         self.files.open(path)
 
-    def settle(self) -> None:
+    def finish_gestures(self) -> None:
+        super().finish_gestures()
         self.prompting.reader.wait_until_idle()
+
+    def settle(self) -> None:
+        self.finish_gestures()
         if self.state.scene.pending and self.needs(following=True) in self.scheduler.ready:
             self.wait_for_answer()
 
@@ -255,6 +261,7 @@ class SegmentWorkspace(Workspace[Document, solving.Result]):
     def _find_similar(self) -> None:
         with self.reporting():
             self._require_ready(Kernels.OUTLINES | Kernels.CUTS | Kernels.MASKS | Kernels.PRIORS)
+            self.finish_gestures()
             self.finder.begin()
             self.canvas.setFocus()
 

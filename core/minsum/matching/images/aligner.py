@@ -56,7 +56,7 @@ class Aligner:
         self._captioned = paint_out_captions(self._first, self._other)
         self._ways = Guesser(self._first, self._other, engine).ways()
         self._known: dict[int, list[Rough]] = {}  # By way: all of its poses that will ever be wanted.
-        self._best_known: dict[int, Rough] = {}
+        self._best_known: dict[int, Rough] = {}  # By way: its first pose, if the search ended there.
 
     def align(
         self,
@@ -70,10 +70,8 @@ class Aligner:
 
         The answer passes through each pinned pair, and makes no use of the places of forbidden ones.
         """
-        pins, refiner = (
-            _as_pairs(pinned, "Pinned"),
-            Refiner(self._first, self._other, _as_pairs(forbidden, "Forbidden")[0]),
-        )
+        pins = _as_pairs(pinned, "Pinned")
+        refiner = Refiner(self._first, self._other, _as_pairs(forbidden, "Forbidden")[0])
         held = self._poses_that_hold(refiner, pins, Effort(cancel, on_progress))
         if not held:
             return self._refusal(self._why_not(pins))
@@ -141,9 +139,8 @@ class Aligner:
         self._known[number] = poses
 
     def _meets(self, mapping: Mapping, pins: Array, share: float) -> Array:
-        met: Array = abs(mapping(pins[0]) - pins[1]) <= max(
-            2.0, share * math.hypot(self._other.width, self._other.height)
-        )
+        tolerance = max(2.0, share * math.hypot(self._other.width, self._other.height))
+        met: Array = abs(mapping(pins[0]) - pins[1]) <= tolerance
         return met
 
     def _led_to_pins(self, rough: Rough, pins: Array) -> Rough:

@@ -70,7 +70,8 @@ def _grey(pixels: Array) -> Array:
     channels = np.atleast_3d(pixels)
     channels = channels[..., : 3 if channels.shape[2] > 2 else 1]
     if pixels.itemsize <= 2 and pixels.dtype.kind != "f":
-        return np.ascontiguousarray(channels.mean(axis=2, dtype=np.float32))
+        grey = channels[..., 0] if channels.shape[2] == 1 else channels.mean(axis=2, dtype=np.float32)
+        return np.ascontiguousarray(grey, np.float32)
     with np.errstate(over="ignore", invalid="ignore"):
         grey = channels.mean(axis=2, dtype=np.result_type(pixels.dtype, np.float32))
     known = abs(grey) < _NO_DATA

@@ -31,6 +31,7 @@ class Appearance(NamedTuple):
     radius: float  # In pixels.
     direction: Array
     background: Array
+    contrast: Array  # The examples' colour, less that.
 
     @classmethod
     def of(cls, photo: Photo, objects: Sequence[SceneObject]) -> "Appearance":
@@ -62,13 +63,15 @@ class Appearance(NamedTuple):
         if not contrast @ contrast > 1e-12:
             raise InputError("The examples are of the same colour as their surroundings, so nothing marks others out.")
         direction = np.linalg.solve(scatter + (_SHRINKAGE * np.trace(scatter) + 1e-12) * np.eye(3), contrast)
-        return cls(radius, direction / (direction @ contrast), background)
+        if any(direction @ (each.mean(axis=1) - background) < 0 for each in insides):
+            raise InputError("The examples stand out in opposite ways, as light and dark do. Find each kind by itself.")
+        return cls(radius, direction / (direction @ contrast), background, contrast)
 
     def carried(self, source: Photo, target: Photo) -> "Appearance":
         """To another image, whose objects stand out as much from a ground that may be lighter or darker."""
         gain = source.span / target.span
         background = _usual_colour(target) + gain * (self.background - _usual_colour(source))
-        return Appearance(self.radius, self.direction / gain, background)
+        return Appearance(self.radius, self.direction / gain, background, gain * self.contrast)
 
     @property
     def step(self) -> int:
@@ -80,6 +83,13 @@ class Appearance(NamedTuple):
         linear -= self.direction @ self.background
         compressed = ((abs(linear) + _TOE) ** _GAMMA - _TOE**_GAMMA) / ((1 + _TOE) ** _GAMMA - _TOE**_GAMMA)
         return np.asarray(np.sign(linear) * compressed, np.float32)
+
+    def off_colour(self, colours: Array) -> Array:
+        """For colours [channel, ...]: the sine of each one's angle to the examples', seen from the background."""
+        own = np.moveaxis(colours, 0, -1) - self.background
+        cosines = own @ self.contrast / (np.linalg.norm(own, axis=-1) * np.linalg.norm(self.contrast) + 1e-12)
+        sines: Array = np.sqrt(1 - np.clip(cosines, 0, 1) ** 2)
+        return sines
 
 
 def _usual_colour(photo: Photo) -> Array:

@@ -22,6 +22,7 @@ from minsum.stages import stage
 
 _SCORE_UNIT = 1.5  # Nats of likeness's log odds to a unit of score.
 _LEAST_SCORE = -3.0
+_SAME_COLOUR, _OTHER_COLOUR = 0.4, 25.0  # A sine that costs nothing, and the score that each unit beyond it costs.
 _SIZE_PREFERENCE = 0.15  # Of two outlines on one spot, the larger explains more.
 _MOST_OVERLAP = 0.35  # Of an outline, with those that were taken before it.
 _CONTAINER = 10  # An object of so many examples' area may hold some, as a cell holds its nucleus.
@@ -72,6 +73,11 @@ def _outlines_in(
     if not len(seeds.centres):
         return
     outlines = outlines_round(likeness, seeds, radius, cancel)
+    halfway = (outlines.points + outlines.points.mean(axis=1, keepdims=True)) / 2
+    xs = halfway.real.round().astype(np.int64).clip(0, lattice.shape[1] - 1)
+    ys = halfway.imag.round().astype(np.int64).clip(0, lattice.shape[0] - 1)
+    off_colour = appearance.off_colour(lattice.colours[:, ys, xs].mean(axis=2))
+    outlines = outlines._replace(scores=outlines.scores - _OTHER_COLOUR * np.maximum(off_colour - _SAME_COLOUR, 0))
     points = lattice.to_pixels(np.stack([outlines.points.real, outlines.points.imag], axis=2))
     centres = points.mean(axis=1).clip(0, np.array(photo.shape[::-1]) - 1)
     own = ((centres >= tile.origin) & (centres < tile[2:])).all(axis=1) & (outlines.scores > _LEAST_SCORE)

@@ -56,7 +56,7 @@ def with_similar(
 
 def require_room(scene: Scene, count: int) -> None:
     if len(scene.objects) + count > MOST_OBJECTS:
-        raise InputError(f"{count:,} objects are that alike, and an image may have up to {MOST_OBJECTS:,}.")
+        raise InputError(f"{count:,} objects are that alike, and the limit is {MOST_OBJECTS:,}. Raise the likeness.")
 
 
 def as_object(id: int, proposal: Proposal) -> SceneObject:

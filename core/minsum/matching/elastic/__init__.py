@@ -1,0 +1,1 @@
+"""Elastic matching: from rough poses to a smooth deformation, and the matches under it."""
