@@ -91,7 +91,8 @@ def test_pairs_are_pinned_dragged_forbidden_and_undone(images):
 
 def test_a_pin_is_clicked_on_both_images_and_saved_with_the_project(images, tmp_path):
     template, scene = images
-    shell, place = scene.shell, np.array([4.0, 200])
+    shell, places = scene.shell, np.mgrid[5:350:5, 30:395:5].reshape(2, -1).T
+    place = places[np.hypot(*(places[:, None] - scene.result().alignment.pairs[:, 0]).T).min(axis=0).argmax()]
     template.click(place)
     assert "other image" in scene.workspace.hint.text()
     scene.click(place + SHIFT)

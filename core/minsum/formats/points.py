@@ -26,6 +26,8 @@ _AXES = (
     (re.compile("easting"), re.compile("northing")),
     (sky.RIGHT_ASCENSION, sky.DECLINATION),
 )
+_SUMMARY = re.compile(r"(grand )?totals?:?|sum:?|mean|average", re.IGNORECASE)  # Begins the rows under a table.
+_MOST_SUMMARY_ROWS = 4
 _MOST_TITLE_LINES = 200
 _NAME_HEADINGS = ("name", "label", "id", "designation")
 
@@ -129,6 +131,8 @@ def _from_table(text: str, wanted: Sequence[str]) -> PointTable:
         )
     if body and all(body[0][1][column : column + 1] in _UNITS for column in columns):
         del body[0]
+    last_rows = range(max(len(body) - _MOST_SUMMARY_ROWS, 1), len(body))
+    body = body[: next((at for at in last_rows if any(map(_SUMMARY.fullmatch, body[at][1][:2]))), len(body))]
 
     on_sky = set(columns) == set(_columns_named(headings, *_AXES[-1]))
     columns = _columns_named(headings, *_AXES[-1]) if on_sky else columns
@@ -137,7 +141,8 @@ def _from_table(text: str, wanted: Sequence[str]) -> PointTable:
         points, centre = sky.projected_sky(points * [sky.unit_of(headings[column]) or 1 for column in columns])
 
     # Cells as they were written, which the search for numbers has tidied.
-    others = [at for at in range(len(headings)) if on_sky or at not in columns]
+    filled = [at for at in range(len(headings)) if any(_cell(cells, at) for _, cells in body)]
+    others = [at for at in filled if on_sky or at not in columns]
     written = dict(_split(text, separator)) if others else {}
     rows = tuple(tuple(unguarded(_cell(written[line], at).strip()) for at in others) for line, _ in body if others)
     return PointTable(points, Extras(tuple(headings[at] for at in others), rows, centre))

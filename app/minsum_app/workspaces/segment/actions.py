@@ -59,7 +59,7 @@ class Actions(QObject):
         workspace.add_tools(menu(workspace, "&Open", "folder-open-outline", opening), samples)
         workspace.add_tools(*self.stepping, text=False)
         workspace.add_tools(workspace.undo, workspace.redo, text=False)
-        workspace.add_tools(*self.tools.values(), self.find, self.delete, text=False)
+        workspace.add_tools(*self.tools.values(), self.find, text=False)
         workspace.add_tools(self.fit, self.compare, text=False)
         workspace.add_main_tool(self.export)
         self.object_menu = menu(workspace, "&Objects", "", object_menu)
