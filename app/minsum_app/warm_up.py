@@ -30,6 +30,7 @@ class Kernels(Flag):
     METHODS = auto()
     MASKS = auto()
     PRIORS = auto()
+    PROMPTS = auto()
     MATCHING = auto()
     TEXT = auto()
     LOOPS = auto()
@@ -65,7 +66,6 @@ def _pixels(**options: Any) -> None:
 def _masks(**options: Any) -> None:
     _pixels(**options)
     minsum.segment(_image(), _SQUARE, **options)
-    minsum.segment_at(_image(), [(24, 24)])
 
 
 def _priors() -> None:
@@ -119,6 +119,7 @@ _EXERCISES: dict[Kernels, Callable[[], object]] = {
     Kernels.CUTS: _pixels,
     Kernels.MASKS: _masks,
     Kernels.PRIORS: _priors,
+    Kernels.PROMPTS: lambda: minsum.segment_at(_image(), [(24, 24)]),
     Kernels.MATCHING: _matching,
     Kernels.ALIGNING: _aligning,
     Kernels.TEXT: _text,

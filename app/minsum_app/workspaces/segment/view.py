@@ -248,19 +248,19 @@ class SegmentWorkspace(Workspace[Document, solving.Result]):
             return
         if self.finder.active:
             self.finder.click(point)
-        elif self.editor.exact:
+        elif self.editor.exact and Kernels.PROMPTS in self.scheduler.ready:
             self.prompting.correct(point)
         else:
             self._prompt(Prompt(inside=(point,)))
 
     def _prompt(self, prompt: Prompt) -> None:
         with self.reporting():
-            self._require_ready(Kernels.OUTLINES | Kernels.CUTS | Kernels.MASKS)
+            self._require_ready(Kernels.PROMPTS)
             self.prompting.start(prompt)
 
     def _find_similar(self) -> None:
         with self.reporting():
-            self._require_ready(Kernels.OUTLINES | Kernels.CUTS | Kernels.MASKS | Kernels.PRIORS)
+            self._require_ready(Kernels.PROMPTS | Kernels.PRIORS)
             self.finish_gestures()
             self.finder.begin()
             self.canvas.setFocus()
