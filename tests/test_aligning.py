@@ -157,6 +157,7 @@ def test_a_picture_that_has_not_moved_is_aligned_though_part_of_it_changed():
         lambda: (photo("gravel.png")[:250], photo("gravel.png")[260:]),
         lambda: (photo("hubble_deep_field.jpg")[:400, :400], photo("hubble_deep_field.jpg")[450:850, 500:900]),
         lambda: (page(0), page(1)),
+        lambda: (page(4), page(5)),
         lambda: (lettered(photo("moon.png"), STAMP, 26), lettered(photo("camera.png"), STAMP, 26)),
         lambda: (with_bar(photo("moon.png"), 50), with_bar(photo("camera.png"), 50)),
         lambda: (with_bar(photo(), 130), with_bar(photo("camera.png"), 130)),

@@ -27,6 +27,7 @@ _FREE_PATCHES = 5  # Fitting the pose makes this many agree.
 _ENOUGH_EVIDENCE = 15.0  # Nats.
 _LEAST_SHARE = 0.12  # Beyond chance. A logo or a time stamp that two pictures share covers less.
 _DOUBTFUL_SHARE = 0.45
+_FEW, _SHARE_OF_FEW = 30, 0.75
 _FEWEST = 8
 _MOST_SPREADS = 6
 _MOST_STRETCH = 8.0
@@ -73,7 +74,9 @@ class Refiner:
         # So does a pose that moves nothing, since it may be only a frame or a watermark that two pictures share.
         unmoved = np.median(abs(rough.other - rough.first)) < rough.step
         doubtful = unmoved or not rough.distinctive or is_mirrored(rough.mapping.matrix_at(rough.first.mean()))
-        if best.share > doubtful * _DOUBTFUL_SHARE and self._beats_decoys(best):
+        # A few words or leaves can be alike in any two pictures, so a few pairs must be nearly all that there are.
+        needed = _SHARE_OF_FEW if len(best.pairs.first) < _FEW else doubtful * _DOUBTFUL_SHARE
+        if best.share > needed and self._beats_decoys(best):
             return best._replace(holds=True, distinctive=rough.distinctive)
         if rough.proved and not unmoved:
             mapping = fit_mapping(rough.pairs, rough.mapping)
