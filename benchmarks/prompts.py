@@ -4,6 +4,7 @@ FOLDER holds photos/ and cells/, and NUCLEI is as for nuclei.py. The settings we
 """
 
 import sys
+from functools import partial
 from pathlib import Path
 
 import cv2
@@ -39,7 +40,8 @@ def one_nucleus_in_five(folder):
     halves = [], []
     for number, (image, truth, polygons) in enumerate(nuclei.load(folder)):
         halves[number % 2].extend(
-            labelled.Case(folder, image, np.uint8(255) * (truth == label), None) for label in list(polygons)[::5]
+            labelled.Case(folder, image, np.uint8(255) * (truth == label), polygons[label])
+            for label in list(polygons)[::5]
         )
     return halves
 
@@ -69,20 +71,26 @@ def boxes(name, cases):
     )
 
 
+def clicked_until_good(segment_at, case):
+    """The IoU after each click. Each further click goes to the deepest point of what is wrong."""
+    truth = labelled.sure_mask(case.truth)
+    inside, outside, ious = [deepest(truth)[0]], [], []
+    while True:
+        mask = segment_at(inside, outside)
+        ious.append(labelled.scores(mask, case.truth)[0])
+        if ious[-1] >= GOOD_IOU or len(ious) == MOST_CLICKS:
+            return ious
+        (missed, depth), (extra, other_depth) = deepest(truth & ~mask), deepest(mask & ~truth)
+        inside.append(missed) if depth > other_depth else outside.append(extra)
+
+
 def clicks(name, cases):
-    """Each further click goes to the deepest point of what is wrong."""
     ious, best_readings, needed = [], [], []
     for case in cases:
-        photo, truth = minsum.Photo(case.image), labelled.sure_mask(case.truth)
-        inside, outside = [deepest(truth)[0]], []
-        readings = [minsum.segment_at(photo, inside, reading=number).mask for number in range(4)]
+        photo, first = minsum.Photo(case.image), [deepest(labelled.sure_mask(case.truth))[0]]
+        readings = [minsum.segment_at(photo, first, reading=number).mask for number in range(4)]
         best_readings.append(max(labelled.scores(each, case.truth)[0] for each in readings))
-        mask, scores = readings[0], [labelled.scores(readings[0], case.truth)[0]]
-        while scores[-1] < GOOD_IOU and len(scores) < MOST_CLICKS:
-            (missed, depth), (extra, other_depth) = deepest(truth & ~mask), deepest(mask & ~truth)
-            inside.append(missed) if depth > other_depth else outside.append(extra)
-            mask = minsum.segment_at(photo, inside, outside).mask
-            scores.append(labelled.scores(mask, case.truth)[0])
+        scores = clicked_until_good(partial(minsum_at, photo), case)
         ious.append([scores[0], scores[:3][-1]])
         needed.append(len(scores))
     one, three = np.mean(ious, axis=0)
@@ -93,8 +101,8 @@ def clicks(name, cases):
     )
 
 
-def minsum_at(image, inside):
-    return minsum.segment_at(image, inside).mask
+def minsum_at(image, inside, outside=()):
+    return minsum.segment_at(image, inside, outside).mask
 
 
 if __name__ == "__main__":

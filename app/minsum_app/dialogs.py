@@ -7,7 +7,16 @@ from pathlib import Path
 from typing import Any
 
 from PySide6.QtCore import QMimeData, Qt
-from PySide6.QtWidgets import QComboBox, QDialog, QDialogButtonBox, QFileDialog, QFormLayout, QMessageBox, QWidget
+from PySide6.QtWidgets import (
+    QComboBox,
+    QDialog,
+    QDialogButtonBox,
+    QFileDialog,
+    QFormLayout,
+    QInputDialog,
+    QMessageBox,
+    QWidget,
+)
 
 from minsum_app.widgets import label
 
@@ -57,20 +66,27 @@ def ask(parent: QWidget, text: str, answers: Mapping[Button, Callable[[], object
     _open(box, {box.button(button): run for button, run in answers.items()})
 
 
-def choose(parent: QWidget, text: str, answers: Mapping[str, Callable[[], object]]) -> None:
+def choose(
+    parent: QWidget,
+    text: str,
+    answers: Mapping[str, Callable[[], object]],
+    cancelled: Callable[[], object] | None = None,
+) -> None:
     """As `ask`, with buttons that say what they do."""
     box = _question(parent, text, Button.Cancel)
     buttons = {box.addButton(words, QMessageBox.ButtonRole.ActionRole): run for words, run in answers.items()}
     box.setDefaultButton(next(iter(buttons)) if len(buttons) > 1 else Button.Cancel)
-    _open(box, buttons)
+    _open(box, buttons, cancelled)
 
 
-def _open(box: QMessageBox, answers: Mapping[Any, Callable[[], object]]) -> None:
+def _open(
+    box: QMessageBox, answers: Mapping[Any, Callable[[], object]], cancelled: Callable[[], object] | None = None
+) -> None:
     """`answers` are by button."""
 
     def answer() -> None:
         try:
-            if run := answers.get(box.clickedButton()):
+            if run := answers.get(box.clickedButton(), cancelled):
                 run()
         finally:
             # Not on closing: an answer may handle events, and the box would go while Qt is still inside its click.
@@ -110,6 +126,16 @@ def ask_for_columns(parent: QWidget, name: str, choices: Sequence[str], answered
             box.deleteLater()
 
     box.finished.connect(finish)
+    box.open()
+
+
+def ask_for_text(parent: QWidget, title: str, question: str, text: str, answered: Callable[[str], None]) -> None:
+    box = QInputDialog(parent)
+    box.setWindowTitle(title)
+    box.setLabelText(question)
+    box.setTextValue(text)
+    box.textValueSelected.connect(answered)
+    box.finished.connect(box.deleteLater)
     box.open()
 
 

@@ -10,7 +10,7 @@ from PySide6.QtGui import QImage, QPainter
 
 from minsum import InputError
 from minsum.arrays import Array
-from minsum.formats.images import for_display
+from minsum.formats.images import USUALLY_CLIPPED, for_display
 from minsum_app.canvas import Canvas
 from minsum_app.picture import Picture
 
@@ -20,7 +20,7 @@ _CRISP_ZOOM = 4  # From here on, pixels are shown as squares.
 class PictureCanvas(Canvas):
     def __init__(self) -> None:
         super().__init__()
-        self.clipped = 0.001  # The share of a deep image's pixels that is shown as black, and as white.
+        self.clipped = USUALLY_CLIPPED
         self.deep = False
         self._picture: Picture | None = None
         self._levels: list[QImage] = []

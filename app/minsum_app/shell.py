@@ -101,8 +101,7 @@ class Shell(QMainWindow):
         self.loader = LiveSolver(self)
         self.loader.failed.connect(self.banner.report)
         # After the first paint, since even importing numba competes with it.
-        prepare = partial(warm_up.prepare, lambda: self._wanted)
-        QTimer.singleShot(50, self, lambda: self.loader.submit(prepare, self._show_progress))
+        QTimer.singleShot(50, self, self._start)
 
     @property
     def workspace(self) -> Workspace[Any, Any]:
@@ -162,6 +161,7 @@ class Shell(QMainWindow):
         self.project.autosave.close()
         self.loader.close()
         for workspace in self.workspaces:
+            workspace.on_close()
             for solver in workspace.findChildren(LiveSolver):
                 solver.close()
 
@@ -169,6 +169,11 @@ class Shell(QMainWindow):
         self._leaving = True
         self.close()
         self._leaving = False
+
+    def _start(self) -> None:
+        self.loader.submit(partial(warm_up.prepare, lambda: self._wanted), self._show_progress)
+        for workspace in self.workspaces:
+            workspace.on_first_paint()
 
     def _restore(self) -> None:
         """The layout of last time, and any work that a crash cut short."""

@@ -105,6 +105,12 @@ class Workspace(WorkspaceFrame, Generic[State, Result]):
         """Before undoing: make the edits that gestures have asked for, and that are still on their way."""
         self.live.flush()
 
+    def on_first_paint(self) -> None:
+        """The window has been painted, so slow things may begin."""
+
+    def on_close(self) -> None:
+        """The window is closing."""
+
     # What it gets.
 
     @property
@@ -169,14 +175,20 @@ class Workspace(WorkspaceFrame, Generic[State, Result]):
             self.history.apply(state, gesture)
             self._changed(streaming=gesture is not None)
 
-    def amend(self, complete: Callable[[State], State]) -> None:
-        """Store a solver's answer in the document. It is undone with the edit that asked for it."""
+    def amend(self, complete: Callable[[State], State], is_work: bool = False) -> None:
+        """Store a solver's answer in the document. It is undone with the edit that asked for it.
+
+        It `is_work` if a project that was saved without it would not come to the same answer by itself.
+        """
         before = self.work_in(self.state)
         self.history.amend(complete)
         after = self.work_in(self.state)
-        self._saved = after if self._saved == before else self._saved
-        self._loaded = after if self._loaded == before else self._loaded
+        if not is_work:
+            self._saved = after if self._saved == before else self._saved
+            self._loaded = after if self._loaded == before else self._loaded
         self.show_state()
+        if is_work:
+            self.edited.emit()
 
     def change(self, changed: Callable[..., State], name: str, value: Any, gesture: object) -> None:
         """An edit from a control: the document becomes `changed(name=value)`."""

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from minsum import hops
     from minsum.cancel import Cancel
-    from minsum.errors import Cancelled, InputError, MinSumError
+    from minsum.errors import Cancelled, InputError, MinSumError, ModelError
     from minsum.formats.uai import read_uai
     from minsum.geometry.masks import Mask
     from minsum.inference import LOOPS
@@ -29,6 +29,7 @@ if TYPE_CHECKING:
     from minsum.msp.tracing import Trace, trace_product
     from minsum.parallel import set_threads
     from minsum.ranking.rank import Ranking, RankProblem, aggregate_ranks
+    from minsum.segmentation.evidence.learned.model import LearnedModel
     from minsum.segmentation.photo import Photo
     from minsum.segmentation.priors import Conflict
     from minsum.segmentation.prompts import Polygon, Stroke
@@ -66,10 +67,12 @@ __all__ = [
     "Denoised",
     "Edit",
     "InputError",
+    "LearnedModel",
     "Mask",
     "Match",
     "MinSumError",
     "Model",
+    "ModelError",
     "Patch",
     "Photo",
     "PixelProblem",
@@ -117,7 +120,7 @@ __all__ = [
 
 _HOMES = {
     "cancel": ("Cancel",),
-    "errors": ("Cancelled", "InputError", "MinSumError"),
+    "errors": ("Cancelled", "InputError", "MinSumError", "ModelError"),
     "inference": ("LOOPS",),
     "inference.loops.iteration": ("iterate",),
     "inference.exact.junction_tree": ("min_marginals",),
@@ -138,6 +141,7 @@ _HOMES = {
     "segmentation.scene": ("Scene", "SceneObject"),
     "segmentation.session": ("Session",),
     "segmentation.stacking": ("stacked",),
+    "segmentation.evidence.learned.model": ("LearnedModel",),
     "segmentation.photo": ("Photo",),
     "segmentation.result": ("Patch", "Segmentation"),
     "segmentation.priors": ("Conflict",),

@@ -11,6 +11,10 @@ class InputError(MinSumError, ValueError):
     """The input is malformed or past a limit."""
 
 
+class ModelError(MinSumError):
+    """The learned model is not installed, cannot be fetched or cannot be run."""
+
+
 class Cancelled(MinSumError):
     """The work was stopped through its `Cancel` token."""
 

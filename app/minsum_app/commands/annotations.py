@@ -29,9 +29,10 @@ def refine_annotations(folder: Path, out: Path, overwrite: bool, json: bool, ref
         raise minsum.InputError(f"There are no labelme files in {folder}.")
     if not overwrite and (taken := [each.name for each in sources if (out / each.name).exists()]):
         raise minsum.InputError(f"{out / taken[0]} is there already. Choose another folder, or add --overwrite.")
+    threads = 1 if refiner.model else _MOST_THREADS  # A model has threads of its own.
     out.mkdir(parents=True, exist_ok=True)
     failures = {}
-    jobs = in_turn((partial(_attempt, each, out / each.name, refiner) for each in sources), _MOST_THREADS)
+    jobs = in_turn((partial(_attempt, each, out / each.name, refiner) for each in sources), threads)
     with Progress() as progress:
         for number, (source, error) in enumerate(zip(sources, jobs, strict=True), 1):
             progress(f"{number} of {len(sources)}: {source.name}")

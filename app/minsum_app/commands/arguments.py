@@ -8,7 +8,7 @@ from minsum.formats.objects import FORMATS
 from minsum.inference import LOOPS
 from minsum.msp import METHODS
 from minsum.ranking import MOVES, USUAL_LOOP, USUAL_STRENGTH
-from minsum.segmentation import CUT, MASK_SOLVERS
+from minsum.segmentation import CUT, DEFAULT_MODEL, EVIDENCE, MASK_SOLVERS
 from minsum.segmentation.similar import USUAL_LIKENESS
 from minsum.text import DECODERS, LANGUAGES, USUAL_NOISE
 from minsum_app.workspaces.lab import EXPERIMENTS, MATRICES
@@ -25,11 +25,16 @@ def parsers() -> dict[str, argparse.ArgumentParser]:
 
 
 def _segment() -> argparse.ArgumentParser:
-    parser = argparse.ArgumentParser("minsum segment", description="Turn rough polygons on an image into a mask.")
+    parser = argparse.ArgumentParser("minsum segment", description="Turn rough polygons, boxes or clicks into masks.")
     parser.epilog = "Shapes that MinSum exported, masks, and shapes marked locked or minsum_unsnapped stay as they are."
     add, hard = parser.add_argument, "(default: a hard rule)"
     add("image", type=Path, metavar="IMAGE", help="or a folder of labelme files, whose polygons are refined")
     add("--polygon", type=Path, metavar="FILE", action="append", help="CSV, labelme or ImageJ; may be repeated")
+    corners = "X0", "Y0", "X1", "Y1"
+    add("--box", type=float, nargs=4, action="append", metavar=corners, help="round an object; may be repeated")
+    add("--at", type=float, nargs=2, action="append", metavar=("X", "Y"), help="a click on an object; may be repeated")
+    add("--evidence", choices=EVIDENCE, default="colour", help="learned downloads a model once (default: colour)")
+    add("--model", metavar="NAME", help=f"for learned evidence, a name or a folder (default: {DEFAULT_MODEL})")
     add("--out", type=Path, required=True, metavar="PATH", help="the file to write, or for a folder a folder")
     add("--format", choices=FORMATS, help="default: by the suffix, mask, labelme, imagej or measurements")
     add("--page", type=int, default=1, help="of a stack, from 1")

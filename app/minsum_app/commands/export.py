@@ -9,9 +9,7 @@ from minsum_app.commands.progress import Progress
 from minsum_app.project.file import read_project
 from minsum_app.sheets.browsing import refreshed, sheet_order
 from minsum_app.sheets.document import Document
-from minsum_app.sheets.exporting import Exporter, targets_in
-
-_CLIPPED = 0.001  # As the window first shows a deep image.
+from minsum_app.sheets.exporting import Exporter, require_free, targets_in
 
 
 def run(project: Path, format: str, out: Path, overwrite: bool, json: bool) -> None:
@@ -22,13 +20,12 @@ def run(project: Path, format: str, out: Path, overwrite: bool, json: bool) -> N
     targets = targets_in(out, [sheet for sheet in sheets if sheet.is_work or sheet.picture.path], format)
     if not document or not targets:
         raise InputError(f"{project.name} has no objects to export.")
-    taken = [path for path in targets if path.exists()]
-    if taken and FORMATS[format].annotations and not overwrite:
-        raise InputError(f"{taken[0]} is there already. Choose another folder, or add --overwrite.")
+    if not overwrite:
+        require_free(targets, format)
     out.mkdir(parents=True, exist_ok=True)
     classes = document.listing(*sheets, unnamed=True).classes
     with Progress() as progress:
-        Exporter(classes, clipped=_CLIPPED).export(format, targets, progress)
+        Exporter(classes).export(format, targets, progress)
     objects = sum(len(sheet.scene.objects) for each in targets.values() for sheet in each)
     if json:
         ids = {name: each.id for name, each in classes.items()}

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import minsum
 from minsum.arrays import Array
@@ -17,6 +18,12 @@ class Refiner:
     area_strength: float
     convex_strength: float
     loop: str
+    model_name: str | None  # None for colour alone.
+
+    @cached_property
+    def model(self) -> minsum.LearnedModel | None:
+        """It is loaded only once the other arguments have proved sound."""
+        return minsum.LearnedModel(self.model_name) if self.model_name else None
 
     def solve(
         self,
@@ -37,5 +44,5 @@ class Refiner:
             foregrounds=foregrounds,
             background=background,
         )
-        answers = minsum.Session(photo, self.loop).answers(scene)
+        answers = minsum.Session(photo, self.loop, evidence=self.model or "colour").answers(scene)
         return answered(scene, answers), list(answers.values())

@@ -1,4 +1,4 @@
-"""`minsum segment`: from an image and rough polygons to masks, or through a folder of labelme annotations."""
+"""`minsum segment`: from polygons, boxes or clicks to masks, or through a folder of labelme annotations."""
 
 import json as json_format
 import sys
@@ -13,7 +13,9 @@ from minsum.formats.files import require_separate
 from minsum.formats.images import read_image
 from minsum.formats.objects import FORMATS
 from minsum.formats.objects.exchange import read_objects, require_suffix, write_objects
+from minsum.segmentation import DEFAULT_MODEL
 from minsum.segmentation.annotations import with_annotations
+from minsum.segmentation.starting.objects import box_prompt, click_prompt, prompted_object
 from minsum_app.commands.annotations import refine_annotations
 from minsum_app.commands.refiner import Refiner
 from minsum_app.picture import Picture
@@ -27,6 +29,10 @@ _MOST_LISTED = 20
 def run(
     image: Path,
     polygon: list[Path] | None,
+    box: list[list[float]] | None,
+    at: list[list[float]] | None,
+    evidence: str,
+    model: str | None,
     out: Path,
     format: str | None,
     page: int,
@@ -41,23 +47,27 @@ def run(
     convex_strength: float,
     loop: str,
 ) -> int:
-    refiner = Refiner(area or [], convex, not no_refine, area_strength, convex_strength, loop)
+    model_name = model or (DEFAULT_MODEL if evidence == "learned" else None)
+    refiner = Refiner(area or [], convex, not no_refine, area_strength, convex_strength, loop, model_name)
+    prompts = [*map(box_prompt, box or ()), *(click_prompt([each]) for each in at or ())]
     if image.is_dir():
-        if polygon or foreground or background or format not in (None, "labelme") or len(area or ()) > 1:
+        if polygon or prompts or foreground or background or format not in (None, "labelme") or len(area or ()) > 1:
             raise minsum.InputError(
                 "A folder's labelme files are refined into labelme files, with no other polygons or strokes."
             )
         return refine_annotations(image, out, overwrite, json, refiner)
-    if not polygon:
-        raise minsum.InputError("Give --polygon with an image, or a folder of labelme files in its place.")
+    if not polygon and not prompts:
+        raise minsum.InputError("Give --polygon, --box or --at with an image, or a folder of labelme files.")
     kind = format or {".json": "labelme", ".zip": "imagej", ".csv": "measurements"}.get(out.suffix.lower(), "mask")
     require_suffix(kind, out)
-    require_separate(out, image, *(() if overwrite else polygon), *(foreground or ()), background)
+    require_separate(out, image, *(polygon if polygon and not overwrite else ()), *(foreground or ()), background)
     if out.exists() and FORMATS[kind].annotations and not overwrite:
         raise minsum.InputError(f"{out} is there already. Choose another name, or add --overwrite.")
 
     picture = Picture.of_file(image, page - 1)
-    scene = read_scene(polygon, picture)
+    scene = read_scene(polygon or [], picture)
+    for prompt in prompts:
+        scene = scene.with_objects(prompted_object(scene.next_id, picture.photo, prompt, refiner.model))
     count = len(scene.objects)
     if not count or len(area or ()) not in (0, 1, count) or len(foreground or ()) not in (0, count):
         raise minsum.InputError(f"This page has {count} objects. It needs some, and --area and --foreground for each.")

@@ -6,7 +6,6 @@ from dataclasses import replace
 from pathlib import Path
 
 import minsum
-from minsum.formats.objects import FORMATS
 from minsum.segmentation.scene import colour_of
 from minsum.segmentation.similar.appearance import Appearance
 from minsum.segmentation.similar.objects import with_similar
@@ -15,7 +14,7 @@ from minsum_app.commands.segment import read_scene
 from minsum_app.picture import Picture
 from minsum_app.sheets.browsing import images_in
 from minsum_app.sheets.document import Sheet
-from minsum_app.sheets.exporting import Exporter, targets_in
+from minsum_app.sheets.exporting import Exporter, require_free, targets_in
 from minsum_app.wording import counted
 
 
@@ -36,6 +35,9 @@ def run(
     paths = images_in(folder) if folder else [image]
     if not paths:
         raise minsum.InputError(f"There are no images in {folder}.")
+    if not overwrite:  # Before the search, which may take minutes.
+        expected = [Sheet(Picture(each.name, picture.shape, each.resolve()), scene) for each in paths]
+        require_free(targets_in(out, expected, format), format)
 
     def searched(path: Path) -> Sheet:
         shown = picture if path.samefile(image) else Picture.of_file(path)
@@ -56,8 +58,8 @@ def run(
             except minsum.InputError as error:
                 failures[path.name] = str(error)
     targets = targets_in(out, sheets, format)
-    if not overwrite and FORMATS[format].annotations and (taken := [path for path in targets if path.exists()]):
-        raise minsum.InputError(f"{taken[0]} is there already. Choose another folder, or add --overwrite.")
+    if not overwrite:
+        require_free(targets, format)
     out.mkdir(parents=True, exist_ok=True)
     Exporter({}).export(format, targets)
 

@@ -42,6 +42,16 @@ def images_in(folder: Path) -> list[Path]:
     return sorted(own, key=natural_order)
 
 
+def picture_after(picture: Picture) -> Picture | None:
+    """The next page of its file, or else the next image of its folder."""
+    if not picture.path:
+        return None
+    if picture.page + 1 < picture.pages:
+        return Picture.of_file(picture.path, picture.page + 1)
+    later = (each for each in images_in(picture.path.parent) if natural_order(each) > natural_order(picture.path))
+    return next(map(Picture.of_file, later), None)
+
+
 def with_image(document: Document, path: Path, page: int = 0) -> Document:
     """It is read afresh, in case it has changed."""
     known = document.known((canonical(path), page))

@@ -12,7 +12,7 @@ import numpy as np
 import minsum
 from minsum.arrays import Array
 from minsum.formats.files import require_separate
-from minsum.formats.images import SUFFIXES, for_display
+from minsum.formats.images import SUFFIXES, USUALLY_CLIPPED, for_display
 from minsum.formats.objects import FORMATS, labelme
 from minsum.formats.objects.exchange import write_objects
 from minsum.formats.objects.outlined import Annotated
@@ -56,6 +56,13 @@ def targets_in(folder: Path, sheets: Sequence[Sheet], kind: str) -> Targets:
     return targets
 
 
+def require_free(targets: Targets, kind: str) -> None:
+    """For a command. Masks and tables are made again at will, but annotations may hold someone's work."""
+    taken = [path for path in targets if path.exists()]
+    if taken and FORMATS[kind].annotations:
+        raise minsum.InputError(f"{taken[0]} is there already. Choose another folder, or add --overwrite.")
+
+
 def _belongs_in(folder: Path, sheet: Sheet) -> bool:
     return any(path and path.parent == folder.resolve() for path in (sheet.picture.path, sheet.labelme))
 
@@ -84,7 +91,7 @@ def worth_listing(sheets: Sequence[Sheet]) -> list[Sheet]:
 class Exporter:
     classes: Classes
     loop: str = CUT
-    clipped: float = 0.0  # The share of a deep image's pixels that a cut-out shows as black, and as white.
+    clipped: float = USUALLY_CLIPPED  # The share of a deep image's pixels that a cut-out shows as black, and as white.
     cancel: minsum.Cancel | None = None
 
     def annotated(self, sheet: Sheet) -> Annotated:

@@ -48,6 +48,8 @@ class Scheduler(QObject):
         self.live = LiveSolver(self)  # For the live answer and the race.
         self.follower = LiveSolver(self, _FOLLOWER_PATIENCE_MS)  # For slower results that trail the live ones.
         self.pause = QTimer(self, singleShot=True, interval=_PAUSE_MS)
+        self.stages_before: LiveSolver | None = None  # Another worker, whose job led to the coming answer.
+        self._hindrance = ""  # Why a race would not be fair just now.
         self._client = client
         self._timing = timing
         self._start_follower: Callable[[], None] | None = None  # On the newest live result, once it may.
@@ -103,6 +105,12 @@ class Scheduler(QObject):
         self._timing.set_aside()
         self.give_way()
 
+    def hinder_race(self, reason: str) -> None:
+        """Other work has the processor, until this is called with no reason."""
+        if bool(reason) != bool(self._hindrance):
+            self._hindrance = reason
+            self.give_way()
+
     def set_ready(self, ready: Kernels) -> None:
         all_compiled = ready == EVERYTHING != self.ready
         self.ready = ready
@@ -127,7 +135,8 @@ class Scheduler(QObject):
         if self.phase is Phase.WAITING or self.live.busy or self.following:
             return
         if self.phase is Phase.SOLVING:
-            self._timing.show_stages(self.live.stages | self.follower.stages)
+            before, self.stages_before = self.stages_before, None
+            self._timing.show_stages((before.stages if before else {}) | self.live.stages | self.follower.stages)
         self.phase = Phase.SOLVED
         self.pause.start()
 
@@ -144,6 +153,8 @@ class Scheduler(QObject):
             return
         if self._client.race_needs() not in self.ready:
             timing.set_aside("Timing starts once the methods are compiled.")
+        elif self._hindrance:
+            timing.set_aside(self._hindrance)
         elif work := self._client.race_work():
             self.phase = Phase.RACING
             self.live.submit(work, timing.show_report)

@@ -20,6 +20,7 @@ if TYPE_CHECKING:
 
 SUFFIXES = (".png", ".jpg", ".jpeg", ".tif", ".tiff", ".bmp", ".webp")
 WRITTEN_SUFFIXES = (".png", ".tif", ".tiff", ".jpg", ".jpeg")
+USUALLY_CLIPPED = 0.001  # The share of a deep image's pixels that is first shown as black, and as white.
 _FORMATS = ("PNG", "JPEG", "TIFF", "BMP", "WEBP")
 _TIFF_STARTS = b"II*\0", b"MM\0*", b"II+\0", b"MM\0+"
 _DEEP_COLOUR_PNGS = b"\x10\x02", b"\x10\x04", b"\x10\x06"  # The header's bit depth and colour type.

@@ -23,6 +23,11 @@ class Box(NamedTuple):
         return cls(left, top, left + shape[1], top + shape[0])
 
     @classmethod
+    def at(cls, point: Iterable[float]) -> "Box":
+        """The one pixel at (x, y)."""
+        return cls.of_shape((1, 1), map(round, point))
+
+    @classmethod
     def round(cls, points: Array) -> "Box":
         left, top = points.min(axis=0).tolist()
         right, bottom = points.max(axis=0).tolist()

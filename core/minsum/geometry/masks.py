@@ -12,7 +12,7 @@ from minsum.arrays import MOST_PIXELS, Array
 from minsum.errors import InputError
 from minsum.geometry.boxes import Box
 from minsum.geometry.contours import trace
-from minsum.geometry.polygons import signed_area
+from minsum.geometry.polygons import Point, signed_area
 
 _PLACE = np.dtype("<u4")
 _LARGEST_BOX = 8 * MOST_PIXELS
@@ -78,6 +78,10 @@ class Mask:
     def pixels(self) -> Array:
         """Over its own box."""
         return self._rows(self.box.top, self.box.bottom)
+
+    def holds(self, point: Point) -> bool:
+        """Whether it has the pixel at (x, y)."""
+        return bool(self.within(Box.at(point)).any())
 
     def in_image(self, shape: Sequence[int]) -> Array:
         """Its pixels over a whole image of this shape."""

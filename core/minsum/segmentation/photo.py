@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike
 from minsum.arrays import Array, as_numbers, kernel_form, require_image_size
 from minsum.cancel import Cancel
 from minsum.errors import InputError
+from minsum.formats.images import USUALLY_CLIPPED, for_display
 from minsum.geometry.boxes import Box
 from minsum.geometry.raster import signed_distances
 from minsum.jit import kernel
@@ -115,6 +116,17 @@ class Photo:
         colours = np.empty((3, 1, len(xs)), np.float32)
         run(_blend, self._pixels[ys, xs][None], self._divisor, 0, 0, 1, colours, seconds=0, cancel=None)
         return colours[:, 0]
+
+    def picture(self, box: Box, side: int) -> Array:
+        """That part as a person would be shown it: RGB bytes over the whole range, stretched to a square."""
+        import cv2
+
+        part = self._pixels[box.slices()]
+        shrinking = min(box.shape) > side
+        square = cv2.resize(part, (side, side), interpolation=cv2.INTER_AREA if shrinking else cv2.INTER_LINEAR)
+        if square.ndim == 2 or square.dtype != np.uint8:
+            square = for_display(square, USUALLY_CLIPPED)
+        return square if square.ndim == 3 else cv2.cvtColor(square, cv2.COLOR_GRAY2RGB)
 
     def edge_map(self, step: int = 1) -> Array:
         """The gradient magnitude of the whole image, from 0 to 1, on a lattice of `step` pixels."""

@@ -9,14 +9,15 @@ from typing import Any, TypedDict, Unpack
 import numpy as np
 from numpy.typing import ArrayLike
 
-from minsum.arrays import Array, as_numbers
+from minsum.arrays import as_numbers
 from minsum.cancel import Cancel
 from minsum.errors import InputError, require_choice
 from minsum.geometry.boxes import Box, meeting_pairs
 from minsum.geometry.masks import EMPTY, Mask
-from minsum.geometry.polygons import as_points, as_polygon
+from minsum.geometry.polygons import as_polygon
 from minsum.segmentation import CUT, MASK_SOLVERS
 from minsum.segmentation.evidence.colour import fit_colours
+from minsum.segmentation.evidence.learned.model import LearnedModel, model_for
 from minsum.segmentation.photo import Photo
 from minsum.segmentation.pixels.layer import FREE, MOST_FREE_PIXELS, OFF, ON, Layer
 from minsum.segmentation.pixels.problem import JointProblem
@@ -28,7 +29,7 @@ from minsum.segmentation.scene import MOST_OBJECTS, Scene, SceneObject
 from minsum.segmentation.session import Answer, Session, Snakes, answered
 from minsum.segmentation.snake.problem import Snake
 from minsum.segmentation.stacking import nested, stacked
-from minsum.segmentation.starting.readings import read_prompt
+from minsum.segmentation.starting.objects import box_prompt, click_prompt, prompted_object
 from minsum.segmentation.subjects import checked_priors
 
 
@@ -70,6 +71,7 @@ def segment_objects(
     areas: Sequence[float | None] | None = None,
     convex: bool | Sequence[bool] = False,
     *,
+    evidence: str | LearnedModel = "colour",
     refine: bool = True,
     loop: str = CUT,
     start: Segmentation | None = None,
@@ -79,12 +81,14 @@ def segment_objects(
 ) -> Segmentation:
     """Several objects solved together, so that none overlap unless one lies inside another.
 
-    With `refine` off, the masks are the filled snakes. `snakes` saves fitting them. `start`, an earlier result on the
-    same image, saves rounds of an outer `loop`. Raises Conflict if hard demands clash.
+    `evidence` is "colour", "learned" or a LearnedModel. With `refine` off, the masks are the filled snakes. `snakes`
+    saves fitting them. `start`, an earlier result on the same image, saves rounds of an outer `loop`. Raises Conflict
+    if hard demands clash.
     """
     photo = Photo.of(image)
     scene = demanding(scene_of(polygons), photo.shape, areas, convex, refine, **demands)
-    return _solved(Session(photo, loop, snakes=_known(scene, snakes), start=start, cancel=cancel), scene)
+    session = Session(photo, loop, evidence=evidence, snakes=_known(scene, snakes), start=start, cancel=cancel)
+    return _solved(session, scene)
 
 
 def segment_box(
@@ -93,18 +97,16 @@ def segment_box(
     area: float | None = None,
     convex: bool = False,
     *,
+    evidence: str | LearnedModel = "colour",
     reading: int = 0,
     cancel: Cancel | None = None,
 ) -> Segmentation:
     """The mask of the object that the box (x0, y0, x1, y1) fits round, where those are its first and last pixels.
 
-    `reading=1` and up give other things that the box may mean. `area` and `convex` are as for `segment`.
+    `reading=1` and up give other things that the box may mean. `area`, `convex` and `evidence` are as for
+    `segment`.
     """
-    corners = _points(box, "The box", "(x0, y0, x1, y1)")
-    if len(corners) != 2:
-        raise InputError("The box must be (x0, y0, x1, y1).")
-    left, top, right, bottom = np.sort(corners, axis=0).round().astype(int).ravel().tolist()
-    return _prompted(image, Prompt(Box(left, top, right + 1, bottom + 1), reading=reading), area, convex, cancel)
+    return _prompted(image, replace(box_prompt(box), reading=reading), area, convex, evidence, cancel)
 
 
 def segment_at(
@@ -114,6 +116,7 @@ def segment_at(
     area: float | None = None,
     convex: bool = False,
     *,
+    evidence: str | LearnedModel = "colour",
     reading: int = 0,
     cancel: Cancel | None = None,
 ) -> Segmentation:
@@ -121,25 +124,22 @@ def segment_at(
 
     One point may mean a part or the whole: `reading=1` and up give the less likely ones, and go round.
     """
-    held, left_out = (as_points(_points(each, "Clicks", "a list of (x, y)")) for each in (inside, outside))
-    return _prompted(image, Prompt(None, held, left_out, reading), area, convex, cancel)
-
-
-def _points(values: ArrayLike, name: str, form: str) -> Array:
-    points = as_numbers(values, name).astype(np.float64)
-    if points.size % 2 or points.shape[1:] not in ((), (2,)) or not (abs(points) < 1e9).all():
-        raise InputError(f"{name} must be {form}, in pixels.")
-    return points.reshape(-1, 2)
+    return _prompted(image, replace(click_prompt(inside, outside), reading=reading), area, convex, evidence, cancel)
 
 
 def _prompted(
-    image: ArrayLike | Photo, prompt: Prompt, area: float | None, convex: bool, cancel: Cancel | None
+    image: ArrayLike | Photo,
+    prompt: Prompt,
+    area: float | None,
+    convex: bool,
+    evidence: str | LearnedModel,
+    cancel: Cancel | None,
 ) -> Segmentation:
     photo = Photo.of(image)
-    readings = read_prompt(photo, prompt, cancel)
-    polygons = readings[prompt.reading % len(readings)]
-    scene = Scene((SceneObject(1, polygons).prompted(prompt, polygons),))
-    return _solved(Session(photo, cancel=cancel), demanding(scene, photo.shape, [area], convex, True))
+    scene = Scene((prompted_object(1, photo, prompt, model_for(evidence), cancel),))
+    return _solved(
+        Session(photo, evidence=evidence, cancel=cancel), demanding(scene, photo.shape, [area], convex, True)
+    )
 
 
 def _solved(session: Session, scene: Scene) -> Segmentation:

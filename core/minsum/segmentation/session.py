@@ -21,6 +21,8 @@ from minsum.geometry.raster import filled
 from minsum.segmentation import CUT, MASK_SOLVERS
 from minsum.segmentation.evidence import Evidence
 from minsum.segmentation.evidence.colour import fit_colours
+from minsum.segmentation.evidence.learned.model import LearnedModel, model_for
+from minsum.segmentation.evidence.learned.opinion import Opinion, opinion_of
 from minsum.segmentation.patching import patched
 from minsum.segmentation.photo import Photo
 from minsum.segmentation.pixels.borders import divided
@@ -71,7 +73,8 @@ class _Work:
 class Session:
     """Solves the scenes of one image.
 
-    `loop` is one of MASK_SOLVERS, and `method` and `discard` are the snake's. `evidence` gives the pixels' costs.
+    `loop` is one of MASK_SOLVERS, and `method` and `discard` are the snake's. `evidence` gives the pixels' costs: it
+    is "colour", "learned", a LearnedModel, or a function of your own that stands in for colour.
     `snakes` holds those that are known already, and gains the rest. `start`, an earlier result, saves a loop rounds.
     """
 
@@ -82,7 +85,7 @@ class Session:
         *,
         method: str = "auto",
         discard: bool = True,
-        evidence: Evidence = fit_colours,
+        evidence: str | LearnedModel | Evidence = "colour",
         snakes: Snakes | None = None,
         start: Segmentation | None = None,
         cancel: Cancel | None = None,
@@ -93,7 +96,8 @@ class Session:
         self._loop = loop
         self._method = method
         self._discard = discard
-        self._evidence = evidence
+        self._evidence = evidence if callable(evidence) else fit_colours
+        self._model = None if callable(evidence) else model_for(evidence)
         self._snakes = {} if snakes is None else snakes
         self._start = start
         self._cancel = cancel
@@ -169,9 +173,19 @@ class Session:
         scene = answered(work.scene, work.answers)
         for id, rivals in self._rivals(scene, work.snakes).items():
             try:
-                work.subjects[id] = subjects_of(scene[id], work.snakes[id], rivals, shape)
+                parts = subjects_of(scene[id], work.snakes[id], rivals, shape)
             except InputError as error:
                 yield {id: Answer(error=error)}
+            else:
+                opinion = self._opinion(scene[id], work.snakes[id])
+                work.subjects[id] = [replace(part, opinion=opinion) for part in parts]
+
+    def _opinion(self, each: SceneObject, snakes: Sequence[Snake]) -> Opinion | None:
+        if not self._model:
+            return None
+        if self._cancel:
+            self._cancel.check()
+        return opinion_of(self._model, self.photo, each.snapping, [snake.polygon for snake in snakes], each.prompt)
 
     def _unrefined(self, each: SceneObject, snakes: Sequence[Snake]) -> Answer:
         if each.given:

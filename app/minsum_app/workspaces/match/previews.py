@@ -11,11 +11,10 @@ from PIL import Image
 
 import minsum
 from minsum.arrays import Array
-from minsum.formats.images import for_display
+from minsum.formats.images import USUALLY_CLIPPED, for_display
 from minsum_app.picture import Picture
 
 _MOST_PIXELS = 6e6
-_CLIPPED = 0.001  # As the canvases show a deep image.
 _DIFFERENCE_GAIN = 2
 
 
@@ -41,7 +40,7 @@ def previews_of(alignment: minsum.Alignment, first: Picture, other: Picture, can
 
 @lru_cache(maxsize=2)
 def _shown(picture: Picture) -> Array:
-    return for_display(picture.pixels, _CLIPPED * (picture.pixels.dtype != np.uint8))
+    return for_display(picture.pixels, USUALLY_CLIPPED * (picture.pixels.dtype != np.uint8))
 
 
 @lru_cache(maxsize=1)

@@ -35,6 +35,8 @@ class Actions(QObject):
     comparing = Signal()
     finding = Signal()
     rereading = Signal()
+    switching_model = Signal(bool)
+    choosing_model = Signal()
 
     def __init__(
         self,
@@ -157,6 +159,10 @@ class Actions(QObject):
             self.tools[tool].setCheckable(True)
         self.pin = make("&Pin or unpin vertex", editor.toggle_pin, "pin-outline", ["P"])
         self.delete_vertex = make("&Delete vertex", editor.delete_vertex, "minus-circle-outline", ["Backspace"])
+        self.learned: QAction = make(
+            "Use the le&arned model", lambda: self.switching_model.emit(self.learned.isChecked()), keys=["G"]
+        )
+        self.learned.setCheckable(True)
         return [
             workspace.undo,
             workspace.redo,
@@ -167,6 +173,8 @@ class Actions(QObject):
             self.delete_vertex,
             make("&Next vertex", partial(self._step_selection, 1), keys=["."]),
             make("Pre&vious vertex", partial(self._step_selection, -1), keys=[","]),
+            self.learned,
+            make("&Choose the model…", self.choosing_model.emit),
         ]
 
     def _object_actions(self, objects: ObjectList) -> list[QAction]:

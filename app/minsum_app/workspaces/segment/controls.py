@@ -68,7 +68,10 @@ class Controls(QWidget):
         self.objects, self.place = ObjectList(), label(style="muted")
         self.contrast = ValueSlider("Contrast", _CLIPPED, lambda share: f"{100 * share:g}% clipped", "For display only")
         self.contrast.slider.setTracking(False)
-        self.refine, self.sized, self.convex = QCheckBox("Refine to the pixel"), QCheckBox("Area"), QCheckBox("Convex")
+        self.refine, self.sized, self.convex = QCheckBox("Refine"), QCheckBox("Area"), QCheckBox("Convex")
+        self.refine.setToolTip("Refine to the pixel. Off, the mask is the filled snake.")
+        self.learned = QCheckBox("Learned")
+        self.learned.setToolTip("Weigh what a pretrained model sees against colour. It helps most in photos.")
         self.area = ValueSlider(
             "Area", _SHARES, lambda share: f"{share * self._whole:,.0f} px", "How large this object is", self.sized
         )
@@ -105,7 +108,8 @@ class Controls(QWidget):
             self.contrast,
         )
         snake = row(label("Snake", "heading"), None, self.energy), self.window_size, self.stiffness
-        mask = row(label("Mask", "heading"), None, self.refine), self.area, self.area_strength, self.convex_strength
+        heading = row(label("Mask", "heading"), None, self.learned, self.refine)
+        mask = heading, self.area, self.area_strength, self.convex_strength
         column(*objects, *snake, row(self.windows, self.edge_map, None), rule(), *mask, parent=self, spacing=6)
 
     def show_menu(self, opener: QAction) -> None:
@@ -134,6 +138,10 @@ class Controls(QWidget):
         self.area.show_value(area / self._whole if area else 1, area is not None)
         self.area_strength.show_value(refined.area_strength if refined else math.inf, area is not None)
         self.convex_strength.show_value(refined.convex_strength if refined else math.inf, convex)
+
+    def show_model(self, on: bool, progress: str) -> None:
+        self.learned.setChecked(on)
+        self.learned.setText(f"Learned ({progress})" if progress else "Learned")
 
     def show_picture(self, picture: Picture, place: str, clipped: float | None) -> None:
         """Only a deep image has a share `clipped`."""

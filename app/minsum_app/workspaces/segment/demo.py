@@ -25,14 +25,15 @@ def demonstrate(out: Path, seconds: float) -> Iterator[str]:
     (solved,) = minsum.Session(picture.photo).solve(outlined.request.document.scene).objects
     for race in (
         solving.race(picture, solved.polygons[0], solved.settings, seconds, None),
-        refining.race(outlined, seconds / 2, None),
+        refining.race(outlined, seconds / 2, None, None),
     ):
         *_, report = race
         yield f"\n{report.table()}"
 
     disc = _outlined("Hidden disc")
     variants = [
-        _drawn(disc.request.document.picture, each.solved, each.name) for each in refining.compare(disc, CUT, None)
+        _drawn(disc.request.document.picture, each.solved, each.name)
+        for each in refining.compare(disc, CUT, None, None)
     ]
     for name, pixels in (
         ("segment.png", _drawn(picture, solved)),

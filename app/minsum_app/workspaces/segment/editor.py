@@ -199,8 +199,7 @@ class Editor:
     def _brushed_at(self, point: Point) -> Hit | None:
         """A stroke is for the selected object, unless it starts on another that is well away from it."""
         active = self.selection.active
-        pixel = Box.of_shape((1, 1), map(round, point))
-        if not active or self.tool == "object" or active.box.grown(2 * self.reach).meets(pixel):
+        if not active or self.tool == "object" or active.box.grown(2 * self.reach).meets(Box.at(point)):
             return None
         return find(self._document().scene, self.masks, None, point, self.reach)
 

@@ -12,7 +12,6 @@ from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QPushButton, QWidget
 
 import minsum
-from minsum.geometry.boxes import Box
 from minsum.geometry.polygons import Point, encloses
 from minsum.segmentation.prompts import Prompt
 from minsum.segmentation.scene import Scene, SceneObject
@@ -114,9 +113,8 @@ class Finder(QWidget):
             self._search(point)
 
     def _object_at(self, point: Point) -> int | None:
-        pixel, scene = Box.of_shape((1, 1), map(round, point)), self._workspace.state.scene
-        under = (id for id, mask in self._editor.masks.items() if mask.box.meets(pixel) and mask.cropped(pixel))
-        return next((id for id in under if id in scene), None)
+        scene = self._workspace.state.scene
+        return next((id for id, mask in self._editor.masks.items() if id in scene and mask.holds(point)), None)
 
     def _search(self, click: Point | None) -> None:
         state = self._workspace.state

@@ -26,9 +26,9 @@ def find(scene: Scene, masks: Mapping[int, Mask], active: SceneObject | None, po
     """The active object's vertices come first, then its edges, and then the smallest object that shows there."""
     if active and active.shown and not active.locked and (hit := _on_handles(active, point, reach)):
         return hit
-    pixel = Box.of_shape((1, 1), map(round, point))
+    pixel = Box.at(point)
     near = [each for each in scene.objects if each.shown and each.box.meets(pixel)]
-    showing = [each for each in near if each.id in masks and masks[each.id].within(pixel).any()]
+    showing = [each for each in near if each.id in masks and masks[each.id].holds(point)]
     if not showing:
         here = np.array([point])
         drawn = (each for each in near if each.given is None)

@@ -1,14 +1,17 @@
 """Starts an object from a box or a click, and corrects it by further clicks."""
 
+from __future__ import annotations
+
 from collections import deque
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from functools import lru_cache, partial
 from typing import Any
 
 import numpy as np
 
-from minsum.geometry.boxes import Box
+import minsum
 from minsum.geometry.polygons import Point, encloses
 from minsum.segmentation.prompts import Polygon, Prompt, Stroke
 from minsum.segmentation.scene import SceneObject
@@ -17,6 +20,8 @@ from minsum_app.sheets.document import Document
 from minsum_app.solving.live import LiveSolver
 from minsum_app.workspace import Workspace
 from minsum_app.workspaces.segment.editor import Editor
+from minsum_app.workspaces.segment.learned.improving import Improver
+from minsum_app.workspaces.segment.learned.switch import ModelSwitch
 
 Readings = Sequence[tuple[Polygon, ...]]
 
@@ -24,8 +29,11 @@ Readings = Sequence[tuple[Polygon, ...]]
 class Prompting:
     """Gestures are read off the interface thread, one after another, since each may build on the last."""
 
-    def __init__(self, workspace: Workspace[Document, Any], editor: Editor) -> None:
+    def __init__(
+        self, workspace: Workspace[Document, Any], editor: Editor, switch: ModelSwitch, improver: Improver
+    ) -> None:
         self._workspace, self._editor = workspace, editor
+        self._switch, self._improver = switch, improver
         self._waiting: deque[tuple[Picture, Callable[[], None]]] = deque()
         self.reader = LiveSolver(workspace)
         self.reader.failed.connect(workspace.failed)
@@ -75,38 +83,49 @@ class Prompting:
     def _read(self, prompt: Prompt, changed: SceneObject | None) -> None:
         workspace = self._workspace
         picture = workspace.state.picture
+        model = self._switch.model
 
-        def show(readings: Readings) -> None:
-            scene = workspace.state.scene
+        def show(found: tuple[Readings, bool]) -> None:
+            from minsum.segmentation.starting.readings import likest
+
+            scene, (readings, by_model) = workspace.state.scene, found
             if workspace.state.picture is not picture:
                 return
+            if not changed or (changed.prompt and changed.prompt.reading != prompt.reading):
+                number = prompt.reading % len(readings)
+            else:
+                number = likest(readings, changed.polygons)
+            if not by_model:
+                self._improver.note_reading(readings[number])
+            workspace.scheduler.stages_before = self.reader
             if not changed:
-                self._editor.add(readings[0], prompt)
+                self._editor.add(readings[number], prompt)
             elif changed.id in scene and scene[changed.id].polygons == changed.polygons:
-                stepping = changed.prompt and changed.prompt.reading != prompt.reading
-                number = prompt.reading % len(readings) if stepping else _likest(readings, changed.polygons)
                 taken = scene[changed.id].prompted(replace(prompt, reading=number), readings[number])
                 workspace.edit(workspace.state.with_objects(taken))
 
-        self.reader.submit(lambda _: [_readings_of(picture, replace(prompt, reading=0))], show)
+        self.reader.submit(lambda _: [_readings_of(picture, replace(prompt, reading=0), model)], show)
 
 
 def _holds(each: SceneObject, point: Point) -> bool:
     if each.mask is not None:
-        return bool(each.mask.cropped(Box.of_shape((1, 1), map(round, point))))
+        return each.mask.holds(point)
     return any(encloses(polygon.array, np.array([point]))[0] for polygon in each.outlines)
 
 
+def _readings_of(picture: Picture, prompt: Prompt, model: minsum.LearnedModel | None) -> tuple[Readings, bool]:
+    """And whether the model was heard."""
+    from minsum.segmentation.evidence.learned.model import NotEncoded
+    from minsum.segmentation.starting.readings import read_prompt
+
+    if model:
+        with suppress(NotEncoded, minsum.ModelError):
+            return read_prompt(picture.photo, prompt, None, model.without_waiting()), True
+    return _readings_by_colour(picture, prompt), False
+
+
 @lru_cache(maxsize=1)
-def _readings_of(picture: Picture, prompt: Prompt) -> Readings:
+def _readings_by_colour(picture: Picture, prompt: Prompt) -> Readings:
     from minsum.segmentation.starting.readings import read_prompt
 
     return read_prompt(picture.photo, prompt)
-
-
-def _likest(readings: Readings, polygons: Sequence[Polygon]) -> int:
-    """A correction keeps to the reading that was chosen: the first whose box is about as like that one's as any."""
-    before = Box.holding(each.box for each in polygons)
-    boxes = (Box.holding(each.box for each in reading) for reading in readings)
-    shares = [(box & before).area / Box.holding([box, before]).area for box in boxes]
-    return next(number for number, share in enumerate(shares) if share >= 0.8 * max(shares))

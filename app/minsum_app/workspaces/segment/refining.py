@@ -4,26 +4,30 @@ from __future__ import annotations
 
 import math
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass, replace
+from typing import TypeVar
 
 import minsum
+from minsum.geometry.boxes import Box
 from minsum.geometry.masks import Mask
 from minsum.segmentation import CUT, MASK_SOLVERS
+from minsum.segmentation.prompts import Prompt
 from minsum.segmentation.scene import Scene, SceneObject
 from minsum.segmentation.stacking import Stacked, stacked
+from minsum_app.picture import Picture
 from minsum_app.sheets.document import Document
 from minsum_app.timing.racing import Line, Report, duration, race_loops
 from minsum_app.workspaces.segment.solving import Result
 
-VARIANTS = {
-    "Smoothness alone": (False, False),
-    "With convexity": (False, True),
-    "With area": (True, False),
-    "With both": (True, True),
-}
+_PRIORS = {"With convexity": (False, True), "With area": (True, False), "With both": (True, True)}
+_PLAIN, _COLOUR, _MODEL, _BLEND = "Smoothness alone", "Colour alone", "The model alone", "Colour and the model"
+VARIANTS = (_PLAIN, *_PRIORS)
+VARIANTS_WITH_MODEL = (_COLOUR, _MODEL, _BLEND, *_PRIORS)
 _UPDATE_SECONDS = 0.03  # The first rounds are rough, and the screen needs no more updates than this.
 _MOST_SHARE_UPDATING = 0.05
+_Step = TypeVar("_Step")
 
 
 @dataclass(frozen=True)
@@ -33,11 +37,12 @@ class Masks:
     seconds: float
     final: bool
     provisional: bool  # For a drag that is still under way.
+    by_model: bool
 
 
 @dataclass(frozen=True)
 class Variant:
-    name: str  # One of VARIANTS.
+    name: str  # One of VARIANTS or VARIANTS_WITH_MODEL.
     solved: SceneObject
 
 
@@ -56,7 +61,22 @@ def with_masks(masks: Masks, document: Document) -> Document:
     return replace(document, scene=document.scene.with_objects(*answers)) if answers else document
 
 
-def refine(outlined: Result, loop: str, shown: Stacked, cancel: minsum.Cancel | None) -> Iterator[Masks]:
+def by_model_or_colour(
+    work: Callable[[minsum.LearnedModel | None], Iterator[_Step]], model: minsum.LearnedModel | None
+) -> Iterator[_Step]:
+    """The work starts again by colour if the model is not ready. One that has failed is reported by its own worker."""
+    from minsum.segmentation.evidence.learned.model import NotEncoded
+
+    if model:
+        with suppress(NotEncoded, minsum.ModelError):
+            yield from work(model)
+            return
+    yield from work(None)
+
+
+def refine(
+    outlined: Result, loop: str, shown: Stacked, cancel: minsum.Cancel | None, model: minsum.LearnedModel | None
+) -> Iterator[Masks]:
     """The masks as they improve."""
     from minsum.segmentation.session import Answer, answered
 
@@ -70,10 +90,10 @@ def refine(outlined: Result, loop: str, shown: Stacked, cancel: minsum.Cancel | 
         shown = stacked(standing(answered(document.scene, answers), shown.scene), shown)
         for id in answers:
             _trace_ahead(shown.masks.get(id))
-        return Masks(document, shown, seconds, final, outlined.request.dragging)
+        return Masks(document, shown, seconds, final, outlined.request.dragging, model is not None)
 
     due = began + _UPDATE_SECONDS
-    for update in _session(outlined, loop, cancel).updates(document.scene, _UPDATE_SECONDS):
+    for update in _session(outlined, loop, cancel, model).updates(document.scene, _UPDATE_SECONDS):
         answers |= update
         if (start := time.perf_counter()) > due:
             yield masks(False)
@@ -81,23 +101,47 @@ def refine(outlined: Result, loop: str, shown: Stacked, cancel: minsum.Cancel | 
     yield masks(True)
 
 
-def compare(outlined: Result, loop: str, cancel: minsum.Cancel | None) -> Iterator[Variant]:
-    """The poster's four results for the selected object by itself. With no area set, its polygon's stands in."""
+def compare(
+    outlined: Result, loop: str, cancel: minsum.Cancel | None, model: minsum.LearnedModel | None
+) -> Iterator[Variant]:
+    """The poster's four results for the selected object by itself, and what each source of evidence gives.
+
+    With no area set, its polygon's stands in.
+    """
     active = outlined.request.active
     assert active
-    session = _session(outlined, loop, cancel)
-    for name, (sized, convex) in VARIANTS.items():
+    plain = active.refined().edited(area=None, convex=False, settings=replace(active.settings, refine=True))
+
+    def solved(each: SceneObject, model: minsum.LearnedModel | None) -> SceneObject:
+        return _session(outlined, loop, cancel, model).solve(Scene((each,)))[each.id]
+
+    yield Variant(_COLOUR if model else _PLAIN, solved(plain, None))
+    if model:
+        yield Variant(_MODEL, replace(plain, mask=_by_model_alone(model, outlined.request.document.picture, plain)))
+        yield Variant(_BLEND, solved(plain, model))
+    for name, (sized, convex) in _PRIORS.items():
         area = (active.area or active.drawn_area) if sized else None
-        varied = active.refined().edited(area=area, convex=convex, settings=replace(active.settings, refine=True))
-        yield Variant(name, session.solve(Scene((varied,)))[active.id])
+        yield Variant(name, solved(plain.edited(area=area, convex=convex), model))
 
 
-def race(outlined: Result, budget: float, cancel: minsum.Cancel | None) -> Iterator[Report]:
+def _by_model_alone(model: minsum.LearnedModel, picture: Picture, each: SceneObject) -> Mask:
+    """The mask that it rates best, for the object's prompt or else for the box round its polygons."""
+    from minsum.segmentation.evidence.learned.model import WHOLE
+    from minsum.segmentation.evidence.learned.views import view_of
+
+    box = Box.holding(polygon.box for polygon in each.polygons)
+    guesses = model.guesses(picture.photo, view_of(box, picture.shape), each.prompt or Prompt(box))
+    return max(guesses[WHOLE:], key=lambda guess: guess.expected_iou).mask
+
+
+def race(
+    outlined: Result, budget: float, cancel: minsum.Cancel | None, model: minsum.LearnedModel | None
+) -> Iterator[Report]:
     """On the selected object, among its neighbours as they are."""
     active, scene = outlined.request.active, outlined.request.document.scene
     assert active
     start = time.perf_counter()
-    session = _session(outlined, CUT, cancel)
+    session = _session(outlined, CUT, cancel, model)
     alone = scene.without(each.id for each in scene.pending).with_objects(active.edited())
     problem = session.problem(session.subjects(alone))
     summary = f"{problem.free_pixels:,} free pixels. Building costs: {duration(time.perf_counter() - start)}."
@@ -108,10 +152,15 @@ def race(outlined: Result, budget: float, cancel: minsum.Cancel | None) -> Itera
         yield report
 
 
-def _session(outlined: Result, loop: str, cancel: minsum.Cancel | None) -> minsum.Session:
+def _session(
+    outlined: Result, loop: str, cancel: minsum.Cancel | None, model: minsum.LearnedModel | None
+) -> minsum.Session:
     method, discard = outlined.request.choice
     photo = outlined.request.document.picture.photo
-    return minsum.Session(photo, loop, method=method, discard=discard, snakes=outlined.snakes, cancel=cancel)
+    evidence = model or "colour"
+    return minsum.Session(
+        photo, loop, method=method, discard=discard, evidence=evidence, snakes=outlined.snakes, cancel=cancel
+    )
 
 
 def _trace_ahead(mask: Mask | None) -> object:

@@ -32,6 +32,8 @@ from minsum_app.workspaces.segment.controls import Controls
 from minsum_app.workspaces.segment.editor import Editor
 from minsum_app.workspaces.segment.files import Files
 from minsum_app.workspaces.segment.finding import Finder
+from minsum_app.workspaces.segment.learned.improving import Improver
+from minsum_app.workspaces.segment.learned.switch import ModelSwitch, State
 from minsum_app.workspaces.segment.object_edits import ObjectEdits
 from minsum_app.workspaces.segment.prompting import Prompting
 from minsum_app.workspaces.segment.samples import document_of
@@ -68,7 +70,9 @@ class SegmentWorkspace(Workspace[Document, solving.Result]):
         self.controls = Controls()
         self.files = Files(self, lambda: self.canvas.clipped)
         self.commands = Actions(self, self.canvas, self.files, self.edits, self.controls.objects)
-        self.prompting = Prompting(self, self.editor)
+        self.switch = ModelSwitch(self)
+        self.improver = Improver(self, self.editor, self.switch)
+        self.prompting = Prompting(self, self.editor, self.switch, self.improver)
         self.finder = Finder(self, self.editor)
         self._stage = QStackedWidget()
         self._shown_picture: Picture | None = None
@@ -105,6 +109,12 @@ class SegmentWorkspace(Workspace[Document, solving.Result]):
         controls.page.valueChanged.connect(lambda page: self.files.turn_to(page - 1))
         controls.contrast.changed.connect(self._set_contrast)
         controls.show_menu(self.commands.object_menu)
+        controls.learned.clicked.connect(self._switch_model)
+        self.commands.switching_model.connect(self._switch_model)
+        self.commands.choosing_model.connect(self.switch.choose)
+        self.switch.agreed.connect(edits.solve_selected)
+        self.switch.failed.connect(self.failed)
+        self.improver.changed.connect(self._show_model)
 
     @property
     def document_name(self) -> str:
@@ -138,6 +148,12 @@ class SegmentWorkspace(Workspace[Document, solving.Result]):
 
     def open(self, path: Path) -> None:
         self.files.open(path)
+
+    def on_first_paint(self) -> None:
+        self.switch.resume()
+
+    def on_close(self) -> None:
+        self.switch.stop()
 
     def finish_gestures(self) -> None:
         super().finish_gestures()
@@ -185,7 +201,9 @@ class SegmentWorkspace(Workspace[Document, solving.Result]):
         if active.trouble or not active.takes_strokes:
             return None
         current = replace(result, request=replace(result.request, document=self.state, active=active))
-        return partial(refining.race, current, self.race_seconds)
+        model = self.switch.model and self.switch.model.without_waiting()
+        race = partial(refining.race, current, self.race_seconds)
+        return lambda cancel: refining.by_model_or_colour(partial(race, cancel), model)
 
     def show_state(self) -> None:
         self.canvas.show_document(self.state)
@@ -224,12 +242,15 @@ class SegmentWorkspace(Workspace[Document, solving.Result]):
         compared = result.request.active if self.commands.compare.isChecked() else None
         if compared:
             self.comparison.start(document.picture, compared)
+        model = self.improver.model_for(document.scene)
 
         def work(cancel: minsum.Cancel) -> Iterator[refining.Masks | refining.Variant]:
             if document.scene.pending:
-                yield from refining.refine(result, document.loop, shown, cancel)
+                yield from refining.by_model_or_colour(
+                    partial(refining.refine, result, document.loop, shown, cancel), model
+                )
             if compared:
-                yield from refining.compare(result, document.loop, cancel)
+                yield from refining.by_model_or_colour(partial(refining.compare, result, document.loop, cancel), model)
 
         return work
 
@@ -240,7 +261,28 @@ class SegmentWorkspace(Workspace[Document, solving.Result]):
         self.canvas.show_masks(masks.stacked)
         self._mask_time = f"Mask {duration(masks.seconds)}{'' if masks.final else '…'}"
         if masks.final and not masks.provisional and masks.document.scene is self.state.scene:
+            if not masks.by_model and not self.finder.active:
+                self.improver.note_masks(masks.stacked.scene[each.id] for each in masks.document.scene.pending)
             self.amend(partial(refining.with_masks, masks))
+        self._show_status()
+
+    def _switch_model(self, on: bool) -> None:
+        if on:
+            self.switch.turn_on()
+            return
+        was_on = self.switch.model is not None
+        self.switch.turn_off()
+        if was_on:
+            self.edits.solve_selected()
+
+    def _show_model(self) -> None:
+        on = self.switch.state is not State.OFF
+        self.controls.show_model(on, self.switch.progress)
+        self.commands.learned.setChecked(on)
+        busy = self.switch.progress or self.improver.doing
+        self.scheduler.hinder_race("Timing starts once the model is at rest." if busy else "")
+        if self.commands.compare.isChecked():
+            self.solve()
         self._show_status()
 
     def _point_at(self, point: Point) -> None:
@@ -310,6 +352,7 @@ class SegmentWorkspace(Workspace[Document, solving.Result]):
             self.controls.show_values(self.state.settings, active)
             self._list_objects()
             self._show_hint()
+            self.improver.go_on()
 
     def _list_objects(self) -> None:
         masks = self.canvas.stacked.masks
@@ -319,7 +362,7 @@ class SegmentWorkspace(Workspace[Document, solving.Result]):
         outlines = [each for each in self._outlines() if each.snake]
         name = "Snake" if all(each.whole for each in outlines) else "Snake near the vertex"
         snake_time = f"{name} {duration(sum(each.seconds for each in outlines))}" if outlines else ""
-        self.status.setText("  ·  ".join(filter(None, (snake_time, self._mask_time))))
+        self.status.setText("  ·  ".join(filter(None, (snake_time, self._mask_time, self.improver.doing))))
         if not self.editor.editing:
             self._list_objects()
         self._show_hint()

@@ -16,6 +16,8 @@ from minsum.geometry.masks import Mask, painted
 from minsum.geometry.polygons import perimeter, signed_area
 from minsum.geometry.raster import signed_distances
 from minsum.segmentation.evidence import Evidence, Pixels, Samples
+from minsum.segmentation.evidence.learned.blend import DISPUTE_REACH, Blend, Place, blended
+from minsum.segmentation.evidence.learned.opinion import Opinion
 from minsum.segmentation.photo import Photo
 from minsum.segmentation.pixels.layer import FREE, OFF, ON, Layer, convex_closure
 from minsum.segmentation.pixels.smoothness import weigh_by_contrast
@@ -52,13 +54,15 @@ class Band:
         self._inner = width + max(-shift, 0)
         self._outer = width + max(shift, 0)
         rim = width + max(_RIM * unit, _LEAST_RIM)
-        self._reach = max(rim, self._outer + 2, self._inner + 2)
+        dispute = DISPUTE_REACH * unit if subject.opinion else 0
+        self._reach = max(rim, self._outer + 2, self._inner + 2, dispute + 2)
         self._stroke_reach = math.ceil(_STROKE_REACH * unit)
 
         # A second piece may be as large as the first.
         piece = float(np.ptp(snake.polygon, axis=0).max()) / step if subject.inside else 0
         # A frame or a neighbour may leave it only one way to grow.
-        margin = math.ceil(max(rim, width + 3 * max(shift, 0), self._stroke_reach if subject.marked else 0, piece)) + 1
+        growth = width + 3 * max(shift, 0)
+        margin = math.ceil(max(rim, growth, self._stroke_reach if subject.marked else 0, piece, dispute + 1)) + 1
         covered = (
             np.concatenate([snake.polygon, np.reshape(subject.inside.box, (2, 2))]) if subject.inside else snake.polygon
         )
@@ -79,6 +83,9 @@ class Band:
         self._barred = self.blocks([subject.barred]) & ~inside
         self.pixel_costs = evidence(self._samples(rim))
         self._loose = self._near_corrections() if subject.marked else None
+        self._blend: Blend | None = None
+        if subject.opinion:
+            self._hear(subject.opinion, width)
         self._settle()
 
     def blocks(self, masks: Iterable[Mask]) -> Array:
@@ -118,10 +125,21 @@ class Band:
         pull = (to_snake + to_drawn) * plumpness**2 / min(self.unit, 1)
         if self._loose is not None:
             pull *= ~self._loose[places]
+        if self._blend:
+            pull *= 1 - self._blend.trust * self._blend.heard[places]
         pixels = Pixels(layer.xs + self.origin[0], layer.ys + self.origin[1], colours, self.step)
         layer.costs[:] = self.pixel_costs.costs(pixels) + pull
         weigh_by_contrast(layer, colours, plumpness)
         return layer
+
+    def _hear(self, opinion: Opinion, width: float) -> None:
+        """Weigh in the learned model, and free what it disputes."""
+        overruled = self.blocks(self.subject.neighbours) & (self.distances > width / 2)
+        if self._loose is not None:
+            overruled |= self._loose
+        place = Place(self.colours, self.distances, self.origin, self.step, self.unit, width)
+        self.pixel_costs = self._blend = blended(self.pixel_costs, opinion, place, overruled)
+        self._loose = self._blend.disputed if self._loose is None else self._blend.disputed | self._loose
 
     def _samples(self, rim: float) -> Samples:
         distances = self.distances

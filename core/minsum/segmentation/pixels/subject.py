@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from minsum.geometry.masks import EMPTY, Mask
+from minsum.segmentation.evidence.learned.opinion import Opinion
 from minsum.segmentation.priors import Priors
 from minsum.segmentation.snake.problem import Snake
 
@@ -15,6 +16,7 @@ class Subject:
     outside: Mask = EMPTY
     barred: Mask = EMPTY  # Pixels that it may not take, whatever their colour.
     neighbours: tuple[Mask, ...] = ()  # Other objects, which are not its background.
+    opinion: Opinion | None = None  # The learned model's.
 
     @property
     def marked(self) -> bool:

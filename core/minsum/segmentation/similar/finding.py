@@ -78,7 +78,7 @@ def _outlines_in(
     ys = halfway.imag.round().astype(np.int64).clip(0, lattice.shape[0] - 1)
     off_colour = appearance.off_colour(lattice.colours[:, ys, xs].mean(axis=2))
     outlines = outlines._replace(scores=outlines.scores - _OTHER_COLOUR * np.maximum(off_colour - _SAME_COLOUR, 0))
-    points = lattice.to_pixels(np.stack([outlines.points.real, outlines.points.imag], axis=2))
+    points = lattice.region.to_pixels(np.stack([outlines.points.real, outlines.points.imag], axis=2))
     centres = points.mean(axis=1).clip(0, np.array(photo.shape[::-1]) - 1)
     own = ((centres >= tile.origin) & (centres < tile[2:])).all(axis=1) & (outlines.scores > _LEAST_SCORE)
     ranks = np.where(outlines.scores > 0, outlines.scores * outlines.areas**_SIZE_PREFERENCE, outlines.scores)

@@ -14,7 +14,8 @@ from minsum.cancel import Cancel
 from minsum.geometry.boxes import Box
 from minsum.segmentation.photo import Photo
 from minsum.segmentation.pixels.layer import FREE
-from minsum.segmentation.starting.lattice import Clicks, Lattice, Rough, main_parts, step_for
+from minsum.segmentation.result import Patch
+from minsum.segmentation.starting.lattice import Clicks, Lattice, main_parts, step_for
 
 _POINTS = 9000  # Of the lattice, within the box.
 _MARGIN = 0.3  # Of the box's size: the background is learnt this far round it.
@@ -25,11 +26,11 @@ _PUSH, _SIDE_PUSH, _PUSH_DEPTH = 0.25, 0.6, 0.15  # Nats a round, everywhere and
 _ROUNDS, _MOST_ROUNDS = 4, 8
 
 
-def roughs_in_box(photo: Photo, box: Box, clicks: Clicks, cancel: Cancel | None) -> list[Rough]:
+def roughs_in_box(photo: Photo, box: Box, clicks: Clicks, cancel: Cancel | None) -> list[Patch]:
     """First the object that fills the box; then what stands out in it however small, and the oval in it."""
     step = step_for(box, _POINTS)
     lattice = Lattice(photo, box.grown(max(2 * step, _MARGIN * math.sqrt(box.area))), step, cancel)
-    (left, top), (right, bottom) = lattice.from_pixels(np.reshape(box, (2, 2)) - 0.5)
+    (left, top), (right, bottom) = lattice.region.from_pixels(np.reshape(box, (2, 2)) - 0.5)
     across = (np.arange(lattice.shape[1]) - left) / (right - left)  # From 0 to 1 within the box.
     down = ((np.arange(lattice.shape[0]) - top) / (bottom - top))[:, None]
     within = (abs(across - 0.5) < 0.5 + 0.5 / (right - left)) & (abs(down - 0.5) < 0.5 + 0.5 / (bottom - top))
@@ -56,7 +57,7 @@ def roughs_in_box(photo: Photo, box: Box, clicks: Clicks, cancel: Cancel | None)
         tight_rounds += 1
         if settled or tight_rounds == _ROUNDS:
             break
-    return [Rough(lattice, each) for each in (*cuts[-1:], *cuts[:1], within & (off_centre < 1)) if each.any()]
+    return [lattice.patch(each) for each in (*cuts[-1:], *cuts[:1], within & (off_centre < 1)) if each.any()]
 
 
 def _push(mask: Array, towards: Array) -> Array | None:

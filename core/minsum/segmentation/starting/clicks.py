@@ -13,7 +13,8 @@ from minsum.cancel import Cancel
 from minsum.geometry.boxes import Box
 from minsum.segmentation.photo import Photo
 from minsum.segmentation.pixels.layer import FREE
-from minsum.segmentation.starting.lattice import Clicks, Lattice, Rough, main_parts, step_for
+from minsum.segmentation.result import Patch
+from minsum.segmentation.starting.lattice import Clicks, Lattice, main_parts, step_for
 
 _POINTS = 4000  # Of a window's lattice.
 _LEAST_REACH, _GROWTH = 10, 1.8  # Of the windows: in pixels, and from each to the next.
@@ -24,7 +25,7 @@ _ROUNDS = 2
 _RIM_COST, _PART_COST, _SIZE_WEIGHT, _PURITY_WEIGHT = 15.0, 2.0, 0.15, 4.0
 
 
-def roughs_at_clicks(photo: Photo, clicks: Clicks, cancel: Cancel | None) -> list[Rough]:
+def roughs_at_clicks(photo: Photo, clicks: Clicks, cancel: Cancel | None) -> list[Patch]:
     """Likeliest first."""
     whole, around = Box.of_shape(photo.shape), Box.round(clicks.inside)
     reach = max(_LEAST_REACH, 0.25 * max(around.shape))
@@ -32,7 +33,7 @@ def roughs_at_clicks(photo: Photo, clicks: Clicks, cancel: Cancel | None) -> lis
     while True:
         window = around.grown(reach) & whole
         lattice = Lattice(photo, window, step_for(window, _POINTS), cancel)
-        scored += [(_score(lattice, *each), Rough(lattice, each[0])) for each in _readings(lattice, clicks)]
+        scored += [(_score(lattice, *each), lattice.patch(each[0])) for each in _readings(lattice, clicks)]
         if window == whole:
             return [rough for _, rough in sorted(scored, key=lambda each: -each[0])]
         reach *= _GROWTH

@@ -16,6 +16,7 @@ from minsum.segmentation.pixels.cut import minimum_cut
 from minsum.segmentation.pixels.layer import OFF, ON, Layer
 from minsum.segmentation.pixels.smoothness import weigh_by_contrast
 from minsum.segmentation.priors import Priors
+from minsum.segmentation.result import Patch
 
 _SWEEPS = 2  # Each from all four corners.
 _LEAST_PART = 0.15  # Of the largest.
@@ -29,11 +30,6 @@ class Clicks(NamedTuple):
     outside: Array
 
 
-class Rough(NamedTuple):
-    lattice: "Lattice"
-    mask: Array
-
-
 class Lattice:
     """The part of `box` that is within the image, in blocks of `step` × `step` pixels."""
 
@@ -41,6 +37,7 @@ class Lattice:
         box &= Box.of_shape(photo.shape)
         region = photo.region(np.reshape(box, (2, 2)) - [(0, 0), (1, 1)], 0, step, cancel)
         rows, columns = region.within_image
+        self.region = region  # Its first point is the lattice's too.
         self.step, self.origin = step, region.origin
         self.colours = np.ascontiguousarray(region.colours[:, rows, columns])
         self.edges = np.sqrt(region.gradients[0, rows, columns] + region.gradients[2, rows, columns])
@@ -52,17 +49,9 @@ class Lattice:
         self.open_rim[-1] |= box.bottom < photo.shape[0]
         self._cancel = cancel
 
-    def from_pixels(self, points: Array) -> Array:
-        places: Array = (points - (self.step - 1) / 2) / self.step - self.origin
-        return places
-
-    def to_pixels(self, places: Array) -> Array:
-        points: Array = (places + self.origin) * self.step + (self.step - 1) / 2
-        return points
-
     def marked(self, points: Array) -> Array:
         """The blocks that hold these (x, y) pixels."""
-        xs, ys = np.round(self.from_pixels(points.reshape(-1, 2))).astype(np.int64).T
+        xs, ys = np.round(self.region.from_pixels(points.reshape(-1, 2))).astype(np.int64).T
         within = (xs >= 0) & (xs < self.shape[1]) & (ys >= 0) & (ys < self.shape[0])
         marks = np.zeros(self.shape, np.bool_)
         marks[ys[within], xs[within]] = True
@@ -95,6 +84,9 @@ class Lattice:
         layer.costs[:] = costs[layer.ys, layer.xs]
         on, _ = minimum_cut(layer.neighbours, *layer.folded(), self._cancel)
         return layer.mask(on | (layer.kinds == ON))
+
+    def patch(self, mask: Array) -> Patch:
+        return Patch(mask, self.origin, self.step)
 
     def barriers(self, seeds: Array) -> Array:
         """For each point, how much the colour must vary on the way to a seed."""

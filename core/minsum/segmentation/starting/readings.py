@@ -1,7 +1,7 @@
 """From a prompt to objects of a scene."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
@@ -11,11 +11,14 @@ from minsum.geometry.boxes import Box
 from minsum.geometry.masks import Mask
 from minsum.geometry.polygons import signed_area, simplified
 from minsum.geometry.raster import filled
+from minsum.segmentation.evidence.learned.model import LearnedModel
 from minsum.segmentation.photo import Photo
 from minsum.segmentation.prompts import Polygon, Prompt
+from minsum.segmentation.result import Patch
 from minsum.segmentation.starting.boxes import roughs_in_box
 from minsum.segmentation.starting.clicks import roughs_at_clicks
-from minsum.segmentation.starting.lattice import Clicks, Rough
+from minsum.segmentation.starting.guessing import roughs_by_model
+from minsum.segmentation.starting.lattice import Clicks
 from minsum.stages import stage
 
 Reading = tuple[Polygon, ...]  # One round each part.
@@ -26,21 +29,22 @@ _LEAST_SIDE = 3  # Pixels, of a box.
 
 
 @stage("readings")
-def read_prompt(photo: Photo, prompt: Prompt, cancel: Cancel | None = None) -> list[Reading]:
+def read_prompt(
+    photo: Photo, prompt: Prompt, cancel: Cancel | None = None, model: LearnedModel | None = None
+) -> list[Reading]:
     """The rough outlines that it may mean, likeliest first. There is at least one."""
     whole = Box.of_shape(photo.shape)
     clicks = Clicks(*(np.reshape(each, (-1, 2)).round() for each in (prompt.inside, prompt.outside)))
     if not ((clicks.inside >= 0) & (clicks.inside < photo.shape[::-1])).all():
         raise InputError("A click on the object lies beyond the image.")
-    if prompt.box:
-        box = Box.holding([prompt.box, *([Box.round(clicks.inside)] if prompt.inside else [])]) & whole
-        if min(box.shape) < _LEAST_SIDE:
-            raise InputError(f"The box must cover at least {_LEAST_SIDE} pixels of the image each way.")
-        roughs = roughs_in_box(photo, box, clicks, cancel)
-    elif prompt.inside:
-        roughs = roughs_at_clicks(photo, clicks, cancel)
-    else:
+    box = prompt.box and Box.holding([prompt.box, *([Box.round(clicks.inside)] if prompt.inside else [])]) & whole
+    if box and min(box.shape) < _LEAST_SIDE:
+        raise InputError(f"The box must cover at least {_LEAST_SIDE} pixels of the image each way.")
+    if not box and not prompt.inside:
         raise InputError("Give a box, or at least one point inside the object.")
+    roughs = roughs_by_model(model, photo, prompt) if model else []
+    if not roughs:
+        roughs = roughs_in_box(photo, box, clicks, cancel) if box else roughs_at_clicks(photo, clicks, cancel)
 
     readings: list[Reading] = []
     masks: list[Mask] = []
@@ -57,10 +61,17 @@ def read_prompt(photo: Photo, prompt: Prompt, cancel: Cancel | None = None) -> l
     return readings
 
 
-def _polygons(rough: Rough) -> Iterator[Polygon]:
+def likest(readings: Sequence[Reading], polygons: Sequence[Polygon]) -> int:
+    """To keep to a reading that was chosen: the first whose box is about as like these polygons' as any."""
+    before = Box.holding(each.box for each in polygons)
+    boxes = (Box.holding(each.box for each in reading) for reading in readings)
+    shares = [(box & before).area / Box.holding([box, before]).area for box in boxes]
+    return next(number for number, share in enumerate(shares) if share >= 0.8 * max(shares))
+
+
+def _polygons(rough: Patch) -> Iterator[Polygon]:
     """Holes are left out, since the pixel model opens those that it finds."""
-    lattice = rough.lattice
-    for loop in Mask.of(rough.mask).corners:
+    for loop in rough.contours():
         if (area := signed_area(loop)) > 0:
-            tolerance = lattice.step * max(1.0, _TOLERANCE * math.sqrt(area / math.pi))
-            yield Polygon.of(simplified(lattice.to_pixels(loop - 0.5), tolerance, _MOST_HANDLES))
+            tolerance = max(rough.step, _TOLERANCE * math.sqrt(area / math.pi))
+            yield Polygon.of(simplified(loop, tolerance, _MOST_HANDLES))
