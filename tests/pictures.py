@@ -1,6 +1,7 @@
 """Synthetic images with known objects."""
 
 import numpy as np
+from scipy import ndimage
 
 
 def ellipse(shape, centre, radii):
@@ -27,3 +28,14 @@ def broken_lines(mask):
     offsets = range(-len(mask), mask.shape[1])
     lines = [*mask, *mask.T, *(each.diagonal(offset) for each in (mask, mask[::-1]) for offset in offsets)]
     return sum(np.ptp(on) >= len(on) for on in map(np.flatnonzero, lines) if len(on))
+
+
+def two_toned(hole=None):
+    """An ellipse with a red half and a grey half on a mottled ground, and its mask. Colour sees two objects."""
+    shape, rng = (240, 300), np.random.default_rng(0)
+    mask = ellipse(shape, (150, 120), (80, 60))
+    mask &= True if hole is None else ~hole
+    ground = ndimage.gaussian_filter(rng.normal(size=(*shape, 1)), 2) * 150 + (110, 140, 90)
+    halves = np.where(np.arange(300)[:, None] < 150, (200, 70, 60), (95, 125, 130))
+    shading = np.linspace(1.25, 0.7, 240)[:, None, None]
+    return np.where(mask[..., None], halves * shading, ground).clip(0, 255).astype(np.uint8), mask

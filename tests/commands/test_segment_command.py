@@ -135,3 +135,9 @@ def test_in_a_folder_a_box_hides_no_polygon_and_parts_keep_their_own_fields(tmp_
         (False, "113"),
     }
     assert read_objects(tmp_path / "out/a.json", (90, 160)).annotations[1].mask.area > 0.98 * np.sum(parts)
+
+
+def test_segment_takes_a_box_or_a_click(job, tmp_path):
+    for prompt in (["--box", "30", "30", "150", "120"], ["--at", "90", "75"]):
+        assert main([*job[:2], *prompt, "--out", str(tmp_path / "mask.png")]) == 0
+        assert iou(np.array(Image.open(tmp_path / "mask.png")) > 0, ellipse((150, 180), (90, 75), (60, 45))) > 0.97

@@ -1,10 +1,13 @@
 import itertools
+import sys
 
 import numpy as np
 import pytest
 from skimage import data
 
 import minsum
+from minsum.geometry.boxes import Box
+from minsum.segmentation.evidence.learned.views import view_of
 from minsum.segmentation.similar import outlines
 from minsum.segmentation.starting.lattice import _barriers
 from pictures import ellipse
@@ -137,3 +140,23 @@ def test_brighter_colours_are_not_alike_and_opposite_examples_are_refused():
     assert minsum.find_similar(image, [square + np.array((30, 100))]).labels[100, 30::48].tolist() == [1, 2, 0, 0, 0]
     with pytest.raises(minsum.InputError, match="opposite ways"):
         minsum.find_similar(image, [square + np.array((x, 100)) for x in (174, 222)])
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_the_models_view_holds_the_object_and_lies_in_the_image(seed):
+    rng = np.random.default_rng(seed)
+    for _ in range(200):
+        shape = tuple(rng.integers(2, 9000, 2).tolist())
+        corner, size = rng.random(2) * shape[::-1], 10 ** rng.uniform(0, 3.5, 2)
+        box = Box.round(np.array([corner, corner + size])) & Box.of_shape(shape)
+        view = view_of(box, shape)
+        assert view & box == box and view & Box.of_shape(shape) == view
+        assert max(view.shape) <= max(768, 12 * max(box.shape))
+
+
+def test_learned_evidence_without_its_extra_says_what_to_install(monkeypatch):
+    monkeypatch.setitem(sys.modules, "torch", None)
+    with pytest.raises(minsum.ModelError, match=r"\[learned\]"):
+        minsum.LearnedModel()
+    with pytest.raises(minsum.InputError, match="colour, learned"):
+        minsum.segment_at(np.eye(9), [(4, 4)], evidence="color")

@@ -76,12 +76,11 @@ def as_points(polygon: Array) -> tuple[Point, ...]:
 
 def simplified(polygon: Array, tolerance: float, most: int = MOST_VERTICES) -> Array:
     """Some of its vertices, within `tolerance` of the rest, or as near as `most` of them can be."""
-    from skimage.measure import approximate_polygon
+    import cv2
 
-    farthest = np.hypot(*(polygon - polygon.mean(axis=0)).T).argmax()  # The first vertex is always kept.
-    closed = np.concatenate([polygon[farthest:], polygon[: farthest + 1]])
+    single = polygon.astype(np.float32)
     best = polygon
-    while spans_area(fewer := approximate_polygon(closed, tolerance)[:-1]):
+    while spans_area(fewer := cv2.approxPolyDP(single, tolerance, closed=True)[:, 0].astype(np.float64)):
         best = fewer
         if len(best) <= most:
             break

@@ -104,7 +104,7 @@ class Prompting:
                 taken = scene[changed.id].prompted(replace(prompt, reading=number), readings[number])
                 workspace.edit(workspace.state.with_objects(taken))
 
-        self.reader.submit(lambda _: [_readings_of(picture, replace(prompt, reading=0), model)], show)
+        self.reader.submit(lambda _: [_readings_of(picture, replace(prompt, reading=0), model, changed is None)], show)
 
 
 def _holds(each: SceneObject, point: Point) -> bool:
@@ -113,14 +113,18 @@ def _holds(each: SceneObject, point: Point) -> bool:
     return any(encloses(polygon.array, np.array([point]))[0] for polygon in each.outlines)
 
 
-def _readings_of(picture: Picture, prompt: Prompt, model: minsum.LearnedModel | None) -> tuple[Readings, bool]:
+def _readings_of(
+    picture: Picture, prompt: Prompt, model: minsum.LearnedModel | None, first_only: bool
+) -> tuple[Readings, bool]:
     """And whether the model was heard."""
     from minsum.segmentation.evidence.learned.model import NotEncoded
-    from minsum.segmentation.starting.readings import read_prompt
+    from minsum.segmentation.starting.readings import MOST_READINGS, read_prompt
 
     if model:
         with suppress(NotEncoded, minsum.ModelError):
-            return read_prompt(picture.photo, prompt, None, model.without_waiting()), True
+            return read_prompt(
+                picture.photo, prompt, None, model.without_waiting(), 1 if first_only else MOST_READINGS
+            ), True
     return _readings_by_colour(picture, prompt), False
 
 

@@ -16,7 +16,7 @@ from minsum.geometry.masks import Mask, painted
 from minsum.geometry.polygons import perimeter, signed_area
 from minsum.geometry.raster import signed_distances
 from minsum.segmentation.evidence import Evidence, Pixels, Samples
-from minsum.segmentation.evidence.learned.blend import DISPUTE_REACH, Blend, Place, blended
+from minsum.segmentation.evidence.learned.blend import Blend, Place, blended, dispute_reach
 from minsum.segmentation.evidence.learned.opinion import Opinion
 from minsum.segmentation.photo import Photo
 from minsum.segmentation.pixels.layer import FREE, OFF, ON, Layer, convex_closure
@@ -54,7 +54,7 @@ class Band:
         self._inner = width + max(-shift, 0)
         self._outer = width + max(shift, 0)
         rim = width + max(_RIM * unit, _LEAST_RIM)
-        dispute = DISPUTE_REACH * unit if subject.opinion else 0
+        dispute = dispute_reach(snake.guide / step, unit) if subject.opinion else 0
         self._reach = max(rim, self._outer + 2, self._inner + 2, dispute + 2)
         self._stroke_reach = math.ceil(_STROKE_REACH * unit)
 
@@ -85,7 +85,7 @@ class Band:
         self._loose = self._near_corrections() if subject.marked else None
         self._blend: Blend | None = None
         if subject.opinion:
-            self._hear(subject.opinion, width)
+            self._hear(subject.opinion, width, dispute)
         self._settle()
 
     def blocks(self, masks: Iterable[Mask]) -> Array:
@@ -132,12 +132,12 @@ class Band:
         weigh_by_contrast(layer, colours, plumpness)
         return layer
 
-    def _hear(self, opinion: Opinion, width: float) -> None:
+    def _hear(self, opinion: Opinion, width: float, reach: float) -> None:
         """Weigh in the learned model, and free what it disputes."""
         overruled = self.blocks(self.subject.neighbours) & (self.distances > width / 2)
         if self._loose is not None:
             overruled |= self._loose
-        place = Place(self.colours, self.distances, self.origin, self.step, self.unit, width)
+        place = Place(self.colours, self.distances, self.origin, self.step, self.unit, width, reach)
         self.pixel_costs = self._blend = blended(self.pixel_costs, opinion, place, overruled)
         self._loose = self._blend.disputed if self._loose is None else self._blend.disputed | self._loose
 

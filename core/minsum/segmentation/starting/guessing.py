@@ -1,6 +1,7 @@
 """The objects that a prompt may mean, according to the learned model."""
 
 import math
+from collections.abc import Iterator
 
 import numpy as np
 
@@ -20,10 +21,10 @@ _SIZE = 0.15  # For each factor of e in area.
 _FRAME = 1.0  # For the share of the view's frame that it covers, as a background would.
 _WRONG_CLICK = 0.5
 _FILLS_BOX = 2.0
-_EXPECTED = 0.2  # For the guess that suits the kind of prompt.
+_EXPECTED = 0.2  # For the guess that suits the number of clicks.
 
 
-def roughs_by_model(model: LearnedModel, photo: Photo, prompt: Prompt) -> list[Patch]:
+def roughs_by_model(model: LearnedModel, photo: Photo, prompt: Prompt) -> Iterator[Patch]:
     """Likeliest first. There may be none."""
     clicks = np.reshape([*prompt.inside, *prompt.outside], (-1, 2))
     asked = Box.holding([*([prompt.box] if prompt.box else []), *([Box.round(clicks)] if len(clicks) else [])])
@@ -34,12 +35,12 @@ def roughs_by_model(model: LearnedModel, photo: Photo, prompt: Prompt) -> list[P
         if close != view:
             nearer = _ranked(model.guesses(photo, close, prompt), prompt)
             guesses = [*(each for each in nearer if not _runs_off(each, view)), *guesses]
-    return [_traced(each, prompt) for each in guesses]
+    return (_traced(each, prompt) for each in guesses)
 
 
 def _ranked(guesses: list[Guess], prompt: Prompt) -> list[Guess]:
-    lone_click = not prompt.box and len(prompt.inside) + len(prompt.outside) == 1
-    expected = guesses[WHOLE if lone_click else UNAMBIGUOUS]
+    clicks = len(prompt.inside) + len(prompt.outside)
+    expected = None if prompt.box else guesses[WHOLE if clicks == 1 else UNAMBIGUOUS]
     found = (each for each in guesses if each.share)
     return sorted(found, key=lambda each: -_score(each, prompt) - _EXPECTED * (each is expected))
 

@@ -12,7 +12,7 @@ from minsum.segmentation.evidence.learned.model import LearnedModel
 from minsum.segmentation.photo import Photo
 from minsum.segmentation.prompts import Prompt
 from minsum.segmentation.scene import SceneObject, colour_of
-from minsum.segmentation.starting.readings import read_prompt
+from minsum.segmentation.starting.readings import MOST_READINGS, read_prompt
 
 
 def box_prompt(box: ArrayLike) -> Prompt:
@@ -32,7 +32,7 @@ def prompted_object(
     id: int, photo: Photo, prompt: Prompt, model: LearnedModel | None, cancel: Cancel | None = None
 ) -> SceneObject:
     """It waits for its mask."""
-    readings = read_prompt(photo, prompt, cancel, model)
+    readings = read_prompt(photo, prompt, cancel, model, MOST_READINGS if prompt.reading else 1)
     polygons = readings[prompt.reading % len(readings)]
     return SceneObject(id, polygons, colour=colour_of(id)).prompted(prompt, polygons)
 

@@ -22,7 +22,7 @@ from minsum.segmentation.starting.lattice import Clicks
 from minsum.stages import stage
 
 Reading = tuple[Polygon, ...]  # One round each part.
-_MOST_READINGS = 4
+MOST_READINGS = 4
 _SAME = 0.8  # The IoU of two readings that are one.
 _MOST_HANDLES, _TOLERANCE = 48, 0.03  # The tolerance is a share of the radius.
 _LEAST_SIDE = 3  # Pixels, of a box.
@@ -30,7 +30,11 @@ _LEAST_SIDE = 3  # Pixels, of a box.
 
 @stage("readings")
 def read_prompt(
-    photo: Photo, prompt: Prompt, cancel: Cancel | None = None, model: LearnedModel | None = None
+    photo: Photo,
+    prompt: Prompt,
+    cancel: Cancel | None = None,
+    model: LearnedModel | None = None,
+    most: int = MOST_READINGS,
 ) -> list[Reading]:
     """The rough outlines that it may mean, likeliest first. There is at least one."""
     whole = Box.of_shape(photo.shape)
@@ -42,19 +46,22 @@ def read_prompt(
         raise InputError(f"The box must cover at least {_LEAST_SIDE} pixels of the image each way.")
     if not box and not prompt.inside:
         raise InputError("Give a box, or at least one point inside the object.")
-    roughs = roughs_by_model(model, photo, prompt) if model else []
-    if not roughs:
-        roughs = roughs_in_box(photo, box, clicks, cancel) if box else roughs_at_clicks(photo, clicks, cancel)
+
+    def roughs() -> Iterator[Patch]:
+        if model:
+            yield from roughs_by_model(model, photo, prompt)
+        if not readings:
+            yield from roughs_in_box(photo, box, clicks, cancel) if box else roughs_at_clicks(photo, clicks, cancel)
 
     readings: list[Reading] = []
     masks: list[Mask] = []
-    for rough in roughs:
+    for rough in roughs():
         reading = tuple(_polygons(rough))
         mask = Mask.union(filled(each.array, photo.shape) for each in reading)
         if mask and all((mask & other).area < _SAME * (mask | other).area for other in masks):
             readings.append(reading)
             masks.append(mask)
-        if len(readings) == _MOST_READINGS:
+        if len(readings) == most:
             break
     if not readings:
         raise InputError("Nothing could be outlined there.")

@@ -61,6 +61,7 @@ def _prepare_child() -> None:
             parent.join()
             os._exit(0)
 
+    os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
     if hasattr(os, "nice"):
         os.nice(_NICENESS)
     Thread(target=end_with_parent, daemon=True).start()

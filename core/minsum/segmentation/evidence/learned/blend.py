@@ -3,10 +3,10 @@
 import math
 from typing import NamedTuple
 
-import cv2
 import numpy as np
 
 from minsum.arrays import Array
+from minsum.geometry.polygons import perimeter
 from minsum.segmentation.evidence import PixelCosts, Pixels
 from minsum.segmentation.evidence.learned.opinion import LEAST_AGREEMENT, Opinion
 
@@ -21,7 +21,8 @@ _AGREEMENT = LEAST_AGREEMENT, 0.7
 _CLEAR_COLOURS, _MUDDLE_WEIGHT = 0.7, 12.0  # Where colours tell the sides apart less well, a softer edge is trusted.
 _LEAST_TRUST_TO_WIDEN = 0.3
 # Lengths are in steps of the lattice for an object of full size.
-DISPUTE_REACH = 40.0  # How far from a drawn outline the model may move the edge.
+_LEAST_REACH, _MOST_REACH = 30.0, 80.0
+_REACH_PER_EDGE = 0.8  # A polygon strays further from its object the longer its edges are.
 _DISPUTE_RIM = 4.0
 _PIN_REACH = 12.0
 
@@ -58,11 +59,17 @@ class Place(NamedTuple):
     """An outline on its lattice."""
 
     colours: Array
-    distances: Array  # Negative inside. They are exact up to DISPUTE_REACH, and a little more.
+    distances: Array  # Negative inside. They are exact up to `reach`, and a little more.
     origin: Array
     step: int
     unit: float
     width: float  # Of the usual band, on each side.
+    reach: float  # See `dispute_reach`.
+
+
+def dispute_reach(polygon: Array, unit: float) -> float:
+    """How far from an outline the model may move the edge. The drawn polygon is in steps of the lattice."""
+    return min(max(_LEAST_REACH * unit, _REACH_PER_EDGE * perimeter(polygon) / len(polygon)), _MOST_REACH)
 
 
 def blended(colour: PixelCosts, opinion: Opinion, place: Place, overruled: Array) -> Blend:
@@ -97,8 +104,9 @@ def _meant(differing: Array, said: Array, place: Place, pins: Array) -> Array:
     """
     from scipy import ndimage
 
-    holes = ndimage.binary_fill_holes(said) & ~said
-    beyond = (abs(place.distances) >= DISPUTE_REACH * place.unit) & ~holes
+    grounds, _ = ndimage.label(np.pad(~said, 1, constant_values=True))
+    holes = grounds[1:-1, 1:-1] > grounds[0, 0]
+    beyond = (abs(place.distances) >= place.reach) & ~holes
     for pin in pins:
         beyond |= _distances_to(pin, place) < place.width
     parts, count = ndimage.label(differing)
@@ -113,5 +121,7 @@ def _distances_to(point: Array, place: Place) -> Array:
 
 
 def _grown(points: Array, margin: float) -> Array:
+    import cv2
+
     square = np.ones((2 * math.ceil(margin) + 1,) * 2, np.uint8)
     return cv2.dilate(points.view(np.uint8), square).view(np.bool_)

@@ -1,4 +1,4 @@
-"""Runs Segment Anything 2 (Ravi et al. 2024). This is the only module that imports torch."""
+"""Runs Segment Anything 2 (Ravi et al. 2024). It is imported only when a model is loaded, since torch is an extra."""
 
 from collections import OrderedDict
 from collections.abc import Hashable
@@ -13,6 +13,7 @@ from torch.nn import functional
 
 from minsum.arrays import Array
 from minsum.errors import ModelError
+from minsum.segmentation.evidence.learned.attention import reorder_attention
 
 _MOST_ENCODINGS = 12  # Of 16 MB each.
 _MEAN, _DEVIATION = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)  # Of the colours that it was trained on.
@@ -33,6 +34,7 @@ class Network:
     def __init__(self, folder: Path) -> None:
         self._device = torch.accelerator.current_accelerator(check_available=True) or torch.device("cpu")
         self._model = _load(folder).to(self._device)
+        reorder_attention(self._model.mask_decoder.transformer)
         with torch.inference_mode():
             self._positions = _channels_last(self._model.get_image_wide_positional_embeddings())
         self._encodings: OrderedDict[Hashable, _Encoding] = OrderedDict()

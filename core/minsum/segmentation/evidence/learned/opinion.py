@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-import cv2
 import numpy as np
 
 from minsum.arrays import Array
@@ -17,7 +16,7 @@ from minsum.segmentation.prompts import Polygon, Prompt
 
 _LEAST_AREA = 200  # Pixels. The model's cells are too coarse for anything smaller.
 _POINTS_ACROSS = 128  # Of the lattice on which a guess is compared with an outline.
-_OWN_ESTIMATE = 0.15  # The weight of a guess's expected IoU, against its IoU with the outline.
+_SURENESS = 0.15  # The weight of a guess's expected IoU and its stability, against its IoU with the outline.
 LEAST_AGREEMENT = 0.5  # A guess with a lower IoU is of something else.
 
 
@@ -42,11 +41,12 @@ def opinion_of(
         return None
     within = coarse.within(lattice)
 
-    asked = prompt or _prompt_for(outlines, coarse, step)
+    asked = prompt or _prompt_for([*outlines, *(each.array for each in drawn)], coarse, step)
     guesses = model.guesses(photo, view_of(box, photo.shape), asked)
     masks = [each.on_lattice(np.array(lattice.origin), lattice.shape, step) > 0 for each in guesses]
     agreements = [np.count_nonzero(mask & within) / np.count_nonzero(mask | within) for mask in masks]
-    best = int(np.argmax(np.add(agreements, [_OWN_ESTIMATE * each.expected_iou for each in guesses])))
+    sureness = np.array([each.expected_iou + each.stability for each in guesses])
+    best = int(np.argmax(agreements + _SURENESS * sureness))
     if agreements[best] < LEAST_AGREEMENT:
         return None
     pins = np.reshape([each.points[vertex] for each in drawn for vertex in each.pinned], (-1, 2))
@@ -55,6 +55,8 @@ def opinion_of(
 
 def _prompt_for(outlines: Sequence[Array], coarse: Mask, step: int) -> Prompt:
     """The box round the outlines, and a click where they are deepest."""
+    import cv2
+
     box = coarse.box.grown(1)
     depths = cv2.distanceTransform(coarse.within(box).view(np.uint8), cv2.DIST_L2, 5)
     x, y = (np.add(cv2.minMaxLoc(depths)[3], box.origin) + 0.5) * step - 0.5

@@ -3,7 +3,6 @@
 import math
 from typing import NamedTuple
 
-import cv2
 import numpy as np
 
 from minsum.arrays import Array
@@ -45,6 +44,8 @@ class Guess(NamedTuple):
 
     def on_lattice(self, origin: Array, shape: tuple[int, ...], step: int) -> Array:
         """The logits at blocks of `step` × `step` pixels, of which the first is block `origin` (x, y)."""
+        import cv2
+
         scale = step / self.cell
         shift = ((origin + 0.5) * step - self.view.origin) / self.cell - 0.5
         flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
@@ -63,6 +64,8 @@ class Guess(NamedTuple):
     @property
     def box(self) -> Box:
         """Round its mask, in pixels."""
+        import cv2
+
         left, top, width, height = cv2.boundingRect((self.logits > 0).view(np.uint8))
         corners = np.array([(left, top), (left + width, top + height)]) * self.cell + self.view.origin
         return Box(*corners.round().astype(np.int64).ravel().tolist())
@@ -75,16 +78,18 @@ class Guess(NamedTuple):
     @property
     def share(self) -> float:
         """Of the view, that its mask covers."""
-        return float(np.mean(self.logits > 0))
+        return int(np.count_nonzero(self.logits > 0)) / self.logits.size
 
     @property
     def stability(self) -> float:
         """From 0 to 1: how little the mask changes with the threshold (Kirillov et al. 2023)."""
-        return float(np.sum(self.logits > 1) / (np.sum(self.logits > -1) + 1))
+        return int(np.count_nonzero(self.logits > 1)) / (int(np.count_nonzero(self.logits > -1)) + 1)
 
     @property
     def sharpness(self) -> float:
         """How steeply the logits fall across the mask's edge, from one cell to the next."""
+        import cv2
+
         inside = (self.logits > 0).view(np.uint8)
         edge = cv2.morphologyEx(inside, cv2.MORPH_GRADIENT, np.ones((2, 2), np.uint8)).view(np.bool_)
         slopes = np.hypot(*(each[edge] for each in np.gradient(self.logits)))
