@@ -18,8 +18,8 @@ from minsum.segmentation.result import Patch
 from minsum.segmentation.starting.lattice import Clicks, Lattice, main_parts, step_for
 
 _POINTS = 9000  # Of the lattice, within the box.
-_MARGIN = 0.3  # Of the box's size: the background is learnt this far round it.
-_SMOOTHNESS = 0.6
+_MARGIN = 0.15  # Of the box's size: the background is learnt this far round it.
+_SMOOTHNESS = 0.9
 _BARRIER_WEIGHT, _EVEN_BARRIER = 1.2, 0.6  # Nats, and the share of the usual barrier that says nothing either way.
 _SHORT = 0.05  # Of the box: a mask that stops this far from a side falls short of it.
 _PUSH, _SIDE_PUSH, _PUSH_DEPTH = 0.25, 0.6, 0.15  # Nats a round, everywhere and near that side.

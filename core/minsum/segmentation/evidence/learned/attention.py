@@ -44,4 +44,4 @@ def _image_to_tokens(attention: Any, query: Tensor, key: Tensor, value: Tensor) 
 
 def _matches(probes: Tensor, features: Tensor) -> Tensor:
     """[token, head, feature]. As one product, which is faster than one for each token."""
-    return (probes.flatten(0, 1) @ features[0, 0].T).view(*probes.shape[:2], -1)
+    return (features[0, 0] @ probes.flatten(0, 1).T).T.reshape(*probes.shape[:2], -1)
