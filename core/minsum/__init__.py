@@ -30,6 +30,7 @@ if TYPE_CHECKING:
     from minsum.parallel import set_threads
     from minsum.ranking.rank import Ranking, RankProblem, aggregate_ranks
     from minsum.segmentation.evidence.learned.model import LearnedModel
+    from minsum.segmentation.following.follower import Followed, follow
     from minsum.segmentation.photo import Photo
     from minsum.segmentation.priors import Conflict
     from minsum.segmentation.prompts import Polygon, Stroke
@@ -66,6 +67,7 @@ __all__ = [
     "Confusion",
     "Denoised",
     "Edit",
+    "Followed",
     "InputError",
     "LearnedModel",
     "Mask",
@@ -99,6 +101,7 @@ __all__ = [
     "detect_points",
     "find_similar",
     "fit_snake",
+    "follow",
     "hops",
     "iterate",
     "label_pixels",
@@ -142,6 +145,7 @@ _HOMES = {
     "segmentation.session": ("Session",),
     "segmentation.stacking": ("stacked",),
     "segmentation.evidence.learned.model": ("LearnedModel",),
+    "segmentation.following.follower": ("Followed", "follow"),
     "segmentation.photo": ("Photo",),
     "segmentation.result": ("Patch", "Segmentation"),
     "segmentation.priors": ("Conflict",),

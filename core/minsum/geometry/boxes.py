@@ -62,6 +62,9 @@ class Box(NamedTuple):
         whole = math.ceil(margin)
         return Box(self.left - whole, self.top - whole, self.right + whole, self.bottom + whole)
 
+    def shifted(self, dx: int, dy: int) -> "Box":
+        return Box(self.left + dx, self.top + dy, self.right + dx, self.bottom + dy)
+
     def slices(self, origin: tuple[int, int] = (0, 0)) -> tuple[slice, slice]:
         """Its rows and columns in an array whose first pixel is at `origin`."""
         x, y = origin

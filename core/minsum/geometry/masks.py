@@ -130,9 +130,7 @@ class Mask:
         return self if shared == self.box else Mask.of(self.within(shared), shared.origin)
 
     def shifted(self, dx: int, dy: int) -> "Mask":
-        return (
-            replace(self, box=Box.of_shape(self.box.shape, (self.box.left + dx, self.box.top + dy))) if self else self
-        )
+        return replace(self, box=self.box.shifted(dx, dy)) if self else self
 
     @cached_property
     def corners(self) -> list[Array]:
