@@ -37,6 +37,11 @@ def test_a_box_and_a_polygon_give_the_object():
     assert iou(learned(), TRUTH) > 0.97
 
 
+@pytest.mark.parametrize("box", [(0, 0, 235, 185), (-500, -500, 235, 185)])
+def test_a_loose_box_does_not_take_the_ground(box):
+    assert not (minsum.segment_box(IMAGE, box, evidence="learned").mask & ~TRUTH).sum() > 500
+
+
 def test_the_decoder_gives_what_the_models_own_forward_pass_does():
     from transformers import Sam2Model
 

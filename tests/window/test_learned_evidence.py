@@ -143,6 +143,24 @@ def test_masks_from_before_stay_and_those_it_made_open_without_it(pointer, tmp_p
     assert pointer.masks() == made and pointer.workspace.switch.model is None
 
 
+def test_switching_on_reads_the_selected_click_again_and_redo_keeps_the_better_mask(pointer):
+    pointer.click((120, 120))
+    settled_mask(pointer)
+    pointer.workspace.edits.rename(1, "egg")
+    pointer.undo()
+    switch_on(pointer)
+    assert iou(settled_mask(pointer), TRUTH) > 0.97
+    pointer.workspace.redo.trigger()
+    assert iou(settled_mask(pointer), TRUTH) > 0.97 and pointer.objects[0].name == "egg"
+
+
+def test_switching_off_in_mid_answer_leaves_colour_to_finish(pointer):
+    switch_on(pointer)
+    pointer.click((120, 120), (30, 30))
+    pointer.key(Key.Key_G)
+    assert settled_mask(pointer).any() and len(pointer.objects) == 2 and pointer.shell.banner.isHidden()
+
+
 def test_colour_goes_on_if_the_models_process_dies(pointer):
     switch_on(pointer)
     for child in multiprocessing.active_children():

@@ -112,7 +112,7 @@ class LiveSolver(QObject):
                     job.cancel.check()
                     self._produced.emit(job, result)
         except Cancelled:
-            return
+            self._ended.emit(job, None)  # It is dropped there, unless the work was stopped by something else.
         except Exception as error:
             self._ended.emit(job, error)
         else:

@@ -93,6 +93,7 @@ class Prompt:
     inside: tuple[Point, ...] = ()
     outside: tuple[Point, ...] = ()
     reading: int = 0  # Which of the outlines that it may mean was taken.
+    by_model: bool = False  # Those outlines were the learned model's, and not colour's.
 
     @property
     def corrections(self) -> tuple[Stroke, ...]:

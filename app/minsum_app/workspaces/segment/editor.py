@@ -160,12 +160,15 @@ class Editor:
 
     def escape(self) -> None:
         """Back out of the drag, or else of the draft, or else of the tool."""
-        drag, document = self._drag, self._document()
+        drag, document, was_editing = self._drag, self._document(), self.editing
         self.select(None)
         self.abandon_drag()
         if not drag and not document.draft:
             self.tool = "polygon"
-        self._edit(drag.before if drag else replace(document, draft=()), drag)
+        if not drag:
+            self._edit(replace(document, draft=()), None)
+        elif was_editing:
+            self._edit(drag.before, drag)
 
     def delete_vertex(self) -> None:
         document, active, vertex = self._document(), self.selection.active, self.selection.vertex

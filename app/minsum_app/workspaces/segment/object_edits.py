@@ -55,11 +55,6 @@ class ObjectEdits:
         document = replace(self._workspace.state, loop=loop)
         self._workspace.edit(document.with_objects(*(each.edited() for each in self._solved()[-1:])))
 
-    def solve_selected(self) -> None:
-        """Again, since the evidence has changed. That may come in mid-drag, and the drag then does it."""
-        if not self._editor.editing:
-            self._workspace.edit(self._workspace.state.with_objects(*(each.edited() for each in self._solved())))
-
     def restack(self, to_front: bool) -> None:
         self._set(self._scene.restacked(self._selection.ids, to_front))
 

@@ -20,7 +20,6 @@ from minsum_app.sheets.document import Document
 from minsum_app.solving.live import LiveSolver
 from minsum_app.workspace import Workspace
 from minsum_app.workspaces.segment.editor import Editor
-from minsum_app.workspaces.segment.learned.improving import Improver
 from minsum_app.workspaces.segment.learned.switch import ModelSwitch
 
 Readings = Sequence[tuple[Polygon, ...]]
@@ -29,11 +28,9 @@ Readings = Sequence[tuple[Polygon, ...]]
 class Prompting:
     """Gestures are read off the interface thread, one after another, since each may build on the last."""
 
-    def __init__(
-        self, workspace: Workspace[Document, Any], editor: Editor, switch: ModelSwitch, improver: Improver
-    ) -> None:
+    def __init__(self, workspace: Workspace[Document, Any], editor: Editor, switch: ModelSwitch) -> None:
         self._workspace, self._editor = workspace, editor
-        self._switch, self._improver = switch, improver
+        self._switch = switch
         self._waiting: deque[tuple[Picture, Callable[[], None]]] = deque()
         self.reader = LiveSolver(workspace)
         self.reader.failed.connect(workspace.failed)
@@ -83,7 +80,7 @@ class Prompting:
     def _read(self, prompt: Prompt, changed: SceneObject | None) -> None:
         workspace = self._workspace
         picture = workspace.state.picture
-        model = self._switch.model
+        model = self._switch.hasty_model
 
         def show(found: tuple[Readings, bool]) -> None:
             from minsum.segmentation.starting.readings import likest
@@ -95,13 +92,12 @@ class Prompting:
                 number = prompt.reading % len(readings)
             else:
                 number = likest(readings, changed.polygons)
-            if not by_model:
-                self._improver.note_reading(readings[number])
+            read = replace(prompt, reading=number, by_model=by_model)
             workspace.scheduler.stages_before = self.reader
             if not changed:
-                self._editor.add(readings[number], prompt)
+                self._editor.add(readings[number], read)
             elif changed.id in scene and scene[changed.id].polygons == changed.polygons:
-                taken = scene[changed.id].prompted(replace(prompt, reading=number), readings[number])
+                taken = scene[changed.id].prompted(read, readings[number])
                 workspace.edit(workspace.state.with_objects(taken))
 
         self.reader.submit(lambda _: [_readings_of(picture, replace(prompt, reading=0), model, changed is None)], show)
@@ -122,9 +118,7 @@ def _readings_of(
 
     if model:
         with suppress(NotEncoded, minsum.ModelError):
-            return read_prompt(
-                picture.photo, prompt, None, model.without_waiting(), 1 if first_only else MOST_READINGS
-            ), True
+            return read_prompt(picture.photo, prompt, None, model, 1 if first_only else MOST_READINGS), True
     return _readings_by_colour(picture, prompt), False
 
 

@@ -72,7 +72,7 @@ class SegmentWorkspace(Workspace[Document, solving.Result]):
         self.commands = Actions(self, self.canvas, self.files, self.edits, self.controls.objects)
         self.switch = ModelSwitch(self)
         self.improver = Improver(self, self.editor, self.switch)
-        self.prompting = Prompting(self, self.editor, self.switch, self.improver)
+        self.prompting = Prompting(self, self.editor, self.switch)
         self.finder = Finder(self, self.editor)
         self._stage = QStackedWidget()
         self._shown_picture: Picture | None = None
@@ -112,7 +112,8 @@ class SegmentWorkspace(Workspace[Document, solving.Result]):
         controls.learned.clicked.connect(self._switch_model)
         self.commands.switching_model.connect(self._switch_model)
         self.commands.choosing_model.connect(self.switch.choose)
-        self.switch.agreed.connect(edits.solve_selected)
+        self.improver.is_held = lambda: self.editor.editing or self.prompting.reader.busy
+        self.prompting.reader.finished.connect(self.improver.go_on)
         self.switch.failed.connect(self.failed)
         self.improver.changed.connect(self._show_model)
 
@@ -201,7 +202,7 @@ class SegmentWorkspace(Workspace[Document, solving.Result]):
         if active.trouble or not active.takes_strokes:
             return None
         current = replace(result, request=replace(result.request, document=self.state, active=active))
-        model = self.switch.model and self.switch.model.without_waiting()
+        model = self.switch.hasty_model
         race = partial(refining.race, current, self.race_seconds)
         return lambda cancel: refining.by_model_or_colour(partial(race, cancel), model)
 
@@ -242,7 +243,7 @@ class SegmentWorkspace(Workspace[Document, solving.Result]):
         compared = result.request.active if self.commands.compare.isChecked() else None
         if compared:
             self.comparison.start(document.picture, compared)
-        model = self.improver.model_for(document.scene)
+        model = self.improver.model_at_once(document.scene)
 
         def work(cancel: minsum.Cancel) -> Iterator[refining.Masks | refining.Variant]:
             if document.scene.pending:
@@ -262,18 +263,16 @@ class SegmentWorkspace(Workspace[Document, solving.Result]):
         self._mask_time = f"Mask {duration(masks.seconds)}{'' if masks.final else '…'}"
         if masks.final and not masks.provisional and masks.document.scene is self.state.scene:
             if not masks.by_model and not self.finder.active:
-                self.improver.note_masks(masks.stacked.scene[each.id] for each in masks.document.scene.pending)
+                self.improver.improve(masks.stacked.scene[each.id] for each in masks.document.scene.pending)
             self.amend(partial(refining.with_masks, masks))
         self._show_status()
 
     def _switch_model(self, on: bool) -> None:
         if on:
             self.switch.turn_on()
-            return
-        was_on = self.switch.model is not None
-        self.switch.turn_off()
-        if was_on:
-            self.edits.solve_selected()
+            self.improver.improve(self.selection.objects)
+        else:
+            self.switch.turn_off()
 
     def _show_model(self) -> None:
         on = self.switch.state is not State.OFF

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -48,10 +49,10 @@ def read_prompt(
         raise InputError("Give a box, or at least one point inside the object.")
 
     def roughs() -> Iterator[Patch]:
+        """Colour's are worked out only if they are reached."""
         if model:
-            yield from roughs_by_model(model, photo, prompt)
-        if not readings:
-            yield from roughs_in_box(photo, box, clicks, cancel) if box else roughs_at_clicks(photo, clicks, cancel)
+            yield from roughs_by_model(model, photo, replace(prompt, box=box))
+        yield from roughs_in_box(photo, box, clicks, cancel) if box else roughs_at_clicks(photo, clicks, cancel)
 
     readings: list[Reading] = []
     masks: list[Mask] = []

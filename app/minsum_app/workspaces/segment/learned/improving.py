@@ -14,7 +14,6 @@ from PySide6.QtCore import QObject, Signal
 import minsum
 from minsum.geometry.boxes import Box
 from minsum.geometry.masks import Mask
-from minsum.segmentation.prompts import Polygon
 from minsum.segmentation.scene import Scene, SceneObject
 from minsum_app.picture import Picture
 from minsum_app.sheets.browsing import picture_after
@@ -37,43 +36,41 @@ class Improver(QObject):
         self._workspace = workspace
         self._editor = editor
         self._switch = switch
-        self._stopgaps: WeakValueDictionary[int, Mask] = WeakValueDictionary()  # By identity.
-        self._read_by_colour: set[tuple[Polygon, ...]] = set()
+        # The masks that wait for the model, by identity. One is forgotten only when no step of the history holds it.
+        self._stopgaps: WeakValueDictionary[int, Mask] = WeakValueDictionary()
         self._prepared: set[object] = set()  # What has been encoded for the picture on screen,
         self._picture: Picture | None = None  # which is this one.
         self.doing = ""
+        self.is_held: Callable[[], bool] = lambda: (
+            editor.editing
+        )  # By a gesture that began from the objects as they are.
         self.worker = LiveSolver(self)
-        self.worker.finished.connect(self._finished)
+        self.worker.finished.connect(self._take_next)
         self.worker.failed.connect(switch.give_up)
         switch.changed.connect(self._switched)
 
-    def model_for(self, scene: Scene) -> minsum.LearnedModel | None:
-        """For the masks that follow a gesture. It never waits for an encoding."""
+    def model_at_once(self, scene: Scene) -> minsum.LearnedModel | None:
+        """The model, if the first masks of the pending objects should wait for it."""
         pending = scene.pending
-        if len(pending) > _MOST_AT_ONCE or any(each.polygons in self._read_by_colour for each in pending):
+        if len(pending) > _MOST_AT_ONCE or any(map(_awaits_reading, pending)):
             return None
-        return self._switch.model and self._switch.model.without_waiting()
+        return self._switch.hasty_model
 
-    def note_reading(self, polygons: tuple[Polygon, ...]) -> None:
-        """Colour read a prompt as these, since the model was not ready."""
-        if self._switch.wanted:
-            self._read_by_colour.add(polygons)
-
-    def note_masks(self, objects: Iterable[SceneObject]) -> None:
-        """Colour gave these their masks, since the model was not ready."""
+    def improve(self, objects: Iterable[SceneObject]) -> None:
+        """Their masks will be made again once the model is ready, unless they are changed first."""
         if self._switch.wanted:
             self._stopgaps.update({id(each.mask): each.mask for each in objects if each.mask and _takes_model(each)})
 
     def go_on(self) -> None:
         """Start the most urgent work, unless some is under way."""
         model, document = self._switch.model, self._workspace.state
-        if not model or self.worker.busy or self._editor.editing:
+        if not model or self.worker.busy or self.is_held():
             return
         if document.picture is not self._picture:
             self._picture, self._prepared = document.picture, set()
         if waiting := self._waiting(document.scene):
             if not document.scene.pending:  # Their masks are about to come, and may be its neighbours.
-                work = partial(_improved, model, document, waiting, waiting.polygons in self._read_by_colour)
+                work = partial(_improved, model, document, waiting)
                 self._start("Asking the model…", work, partial(self._replace, waiting))
             return
         for key, doing, encode in self._encodings(model, document.picture):
@@ -95,7 +92,8 @@ class Improver(QObject):
         from minsum.segmentation.evidence.learned.views import view_of
 
         active = self._editor.selection.active
-        views = [view_of(Box.holding(each.box for each in active.outlines), picture.shape)] if active else []
+        boxes = [each.box for each in active.outlines] if active else []
+        views = [view_of(Box.holding(boxes), picture.shape)] if boxes else []
         for view in (*views, Box.of_shape(picture.shape)):
             yield view, "Encoding the image…", partial(lambda view: model.prepare(picture.photo, view), view)
         if picture.path:
@@ -106,7 +104,7 @@ class Improver(QObject):
         self.worker.submit(lambda cancel: [work(cancel)], show)
         self.changed.emit()
 
-    def _finished(self) -> None:
+    def _take_next(self) -> None:
         self.doing = ""
         self.go_on()
         self.changed.emit()
@@ -116,9 +114,8 @@ class Improver(QObject):
         if not self._switch.wanted:
             self.worker.cancel()
             self._stopgaps.clear()
-            self._read_by_colour.clear()
         if not self.worker.busy:
-            self._finished()
+            self._take_next()
 
     def _replace(self, before: SceneObject, after: SceneObject) -> None:
         """It keeps whatever name, colour or place it was given meanwhile."""
@@ -132,32 +129,35 @@ class Improver(QObject):
             better = replace(now, polygons=after.polygons, prompt=after.prompt, mask=after.mask)
             return replace(document, scene=document.scene.with_objects(better))
 
-        if self._editor.editing:  # The drag began from the document as it was. This is done again after it.
-            return
-        if after.mask:
+        if not after.mask:
+            self._stopgaps.pop(id(before.mask), None)
+        elif not self.is_held() and self._workspace.state.picture is self._picture:  # Or it is done again later.
             self._workspace.amend(improved, is_work=True)
             self._workspace.scheduler.stages_before = self.worker
             self._workspace.solve()
-        self._stopgaps.pop(id(before.mask), None)
-        self._read_by_colour.discard(before.polygons)
+
+
+def _awaits_reading(each: SceneObject) -> bool:
+    """A prompt that colour read is read again, unless the user has chosen among its readings, or worked on the mask."""
+    prompt = each.prompt
+    if not prompt or prompt.by_model or prompt.reading or each.area:
+        return False
+    return each.strokes == prompt.corrections
 
 
 def _takes_model(each: SceneObject) -> bool:
     return not each.verbatim and each.settings.refine
 
 
-def _improved(
-    model: minsum.LearnedModel, document: Document, each: SceneObject, reread: bool, cancel: minsum.Cancel
-) -> SceneObject:
+def _improved(model: minsum.LearnedModel, document: Document, each: SceneObject, cancel: minsum.Cancel) -> SceneObject:
     """With no mask, if that fails for a reason of its own."""
-    from minsum.segmentation.starting.readings import likest, read_prompt
+    from minsum.segmentation.starting.readings import read_prompt
 
     try:
         photo = document.picture.photo
-        if reread and each.prompt:
-            readings = read_prompt(photo, each.prompt, cancel, model)
-            number = likest(readings, each.polygons) if each.prompt.reading else 0
-            each = each.prompted(replace(each.prompt, reading=number), readings[number])
+        if each.prompt and _awaits_reading(each):
+            (polygons,) = read_prompt(photo, each.prompt, cancel, model, most=1)
+            each = each.prompted(replace(each.prompt, by_model=True), polygons)
         session = minsum.Session(photo, each.loop, evidence=model, cancel=cancel)
         return session.solve(document.scene.with_objects(each.edited()))[each.id]
     except minsum.InputError:

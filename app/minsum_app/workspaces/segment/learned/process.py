@@ -7,12 +7,13 @@ process can be given a lower priority, and can be killed.
 import multiprocessing
 import os
 from collections.abc import Hashable
+from contextlib import suppress
 from multiprocessing.managers import BaseManager
 from threading import Lock, Thread
 from typing import Any
 
 from minsum.arrays import Array
-from minsum.errors import Cancelled, MinSumError, ModelError
+from minsum.errors import ModelError
 from minsum.segmentation.evidence.learned import weights
 
 _NICENESS = 10
@@ -47,6 +48,10 @@ class _Host:
     def network(self, method: str, *arguments: object) -> object:
         return getattr(self._network, method)(*arguments)
 
+    def end(self) -> None:
+        """At once: an orderly exit would abort inside any encoding that is under way."""
+        os._exit(0)
+
 
 class _Manager(BaseManager):
     pass
@@ -71,6 +76,7 @@ class ModelProcess:
     """Stands in for a `Network`. All but `close` wait for the child, so are not for the interface thread."""
 
     def __init__(self, name: str) -> None:
+        os.environ["PYTHONSAFEPATH"] = "1"  # Or the child would import any files of the working folder.
         self.name = name
         self._manager: Any = _Manager(ctx=multiprocessing.get_context("spawn"))
         self._host: Any = None
@@ -78,25 +84,24 @@ class ModelProcess:
         self._closed = False
 
     def ask(self, method: str, *arguments: object) -> Any:
-        """Call a method of the host. Raises Cancelled once it is closed, and ModelError if anything else goes wrong."""
+        """Call a method of the host. Whatever goes wrong, or once it is closed, this raises ModelError."""
         try:
             with self._starting:
                 if self._host is None and not self._closed:
                     self._manager.start(_prepare_child)
                     self._host = self._manager.Host(self.name)
-            if not self._closed:
-                return getattr(self._host, method)(*arguments)
-        except MinSumError:
+            return getattr(self._host, method)(*arguments)
+        except ModelError:
             raise
         except Exception as error:  # It ran out of memory, say, or was killed.
-            if not self._closed:
-                raise ModelError(f"The learned model stopped: {error or 'its process has ended'}.") from error
-        raise Cancelled("The model was switched off.")
+            raise ModelError(f"The learned model stopped: {str(error) or 'its process has ended'}.") from error
 
     def close(self) -> None:
         self._closed = True
         with self._starting:
             if self._host is not None:
+                with suppress(EOFError, OSError):  # It ends before it can answer.
+                    self._host.end()
                 self._manager.shutdown()
 
     def side(self) -> int:

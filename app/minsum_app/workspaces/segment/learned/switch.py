@@ -6,7 +6,6 @@ from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor, wait
 from enum import Enum, auto
 from functools import partial
-from pathlib import Path
 from threading import Thread
 
 from PySide6.QtCore import QObject, QSettings, Signal
@@ -14,6 +13,7 @@ from PySide6.QtWidgets import QWidget
 
 import minsum
 from minsum.segmentation import DEFAULT_MODEL
+from minsum.segmentation.evidence.learned.weights import DamagedDownload
 from minsum_app import dialogs
 from minsum_app.solving.live import LiveSolver
 from minsum_app.workspaces.segment.learned.process import ModelProcess
@@ -32,7 +32,6 @@ class ModelSwitch(QObject):
     """The choice is the user's and not the project's, so it is remembered from one launch to the next."""
 
     changed = Signal()
-    agreed = Signal()  # The user has just switched it on, and it is on its way.
     failed = Signal(object)
 
     def __init__(self, parent: QWidget) -> None:
@@ -52,7 +51,12 @@ class ModelSwitch(QObject):
 
     @property
     def wanted(self) -> bool:
-        return self.state in (State.COMING, State.ON)
+        return self.state is not State.OFF
+
+    @property
+    def hasty_model(self) -> minsum.LearnedModel | None:
+        """For the answer to a gesture. It never waits for an encoding."""
+        return self.model and self.model.without_waiting()
 
     def resume(self) -> None:
         """As it was last time, if that needs no download."""
@@ -98,16 +102,12 @@ class ModelSwitch(QObject):
         return self._process
 
     def _ask(self, process: ModelProcess, size: int | None) -> None:
-        def go_on() -> None:
-            self._bring(process, download=size is not None)
-            self.agreed.emit()
-
         if size is None:
-            go_on()
+            self._bring(process, download=False)
             return
         question = f"Download {process.name} ({size / 1e6:,.0f} MB) from the Hugging Face Hub?"
         text = f"{question} Your images stay on this computer."
-        dialogs.choose(self._parent, text, {"Download": go_on}, self.turn_off)
+        dialogs.choose(self._parent, text, {"Download": partial(self._bring, process, download=True)}, self.turn_off)
 
     def _bring(self, process: ModelProcess, download: bool) -> None:
         def work(_: minsum.Cancel) -> Iterator[str | minsum.LearnedModel]:
@@ -116,8 +116,8 @@ class ModelSwitch(QObject):
             yield "loading"
             try:
                 process.ask("load")
-            except minsum.ModelError:
-                self._damaged = "" if Path(process.name).expanduser().is_dir() else process.name
+            except DamagedDownload:
+                self._damaged = process.name
                 raise
             self._damaged = ""
             yield minsum.LearnedModel(process)

@@ -3,7 +3,6 @@
 import copy
 import hashlib
 from collections.abc import Hashable
-from dataclasses import replace
 from functools import lru_cache
 from os import PathLike, fspath
 from typing import Protocol, Self
@@ -72,7 +71,7 @@ class LearnedModel:
         key = self._key(photo, view)
         while True:
             try:
-                return self._decoded(key, view, replace(prompt, reading=0))
+                return self._decoded(key, view, Prompt(prompt.box, prompt.inside, prompt.outside))
             except NotEncoded:
                 if not self._waits:
                     raise

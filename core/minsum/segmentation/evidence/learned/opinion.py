@@ -36,7 +36,8 @@ def opinion_of(
     box = Box.holding(each.box for each in drawn)
     step = max(1, max(box.shape) // _POINTS_ACROSS)
     lattice = Box.round(np.reshape(box.grown(max(box.shape) / 2) & Box.of_shape(photo.shape), (2, 2)) / step)
-    coarse = Mask.union(filled((each - (step - 1) / 2) / step, lattice[:1:-1]) for each in outlines)
+    extent = lattice.bottom, lattice.right
+    coarse = Mask.union(filled((each - (step - 1) / 2) / step, extent) for each in outlines)
     if not coarse:
         return None
     within = coarse.within(lattice)

@@ -17,6 +17,10 @@ _FILES = ("config.json", _WEIGHTS)
 _PACKAGES = ("torch", "transformers")
 
 
+class DamagedDownload(ModelError):
+    """It may load if it is downloaded again."""
+
+
 def require_packages() -> None:
     if not all(map(find_spec, _PACKAGES)):
         raise ModelError(
@@ -49,7 +53,7 @@ def load(name: str) -> "Network":
         _require_intact(folder / _WEIGHTS)
         return Network(folder)
     except ModelError as error:
-        raise ModelError(f"{error} To download it again, delete that folder.") from error
+        raise DamagedDownload(f"{error} To download it again, delete that folder.") from error
 
 
 def _require_intact(path: Path) -> None:
