@@ -5,6 +5,7 @@ FOLDER is as for nuclei.py. The settings were tuned on the fields with even numb
 
 import sys
 import time
+from itertools import pairwise
 from pathlib import Path
 
 import cv2
@@ -54,7 +55,7 @@ def optical_flow(pages, polygons):
     flow.setFinestScale(0)
     grid = np.dstack(np.indices(first.shape)[::-1]).astype(np.float32)
     total, labels = np.zeros_like(grid), [first]
-    for before, after in zip(greys, greys[1:], strict=False):
+    for before, after in pairwise(greys):
         move = flow.calc(after, before, None)
         total = move + cv2.remap(total, grid + move, None, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
         labels.append(cv2.remap(first, grid + total, None, cv2.INTER_NEAREST))

@@ -1,6 +1,7 @@
 """Synthetic images with known objects."""
 
 import numpy as np
+import tifffile
 from scipy import ndimage
 
 
@@ -39,3 +40,20 @@ def two_toned(hole=None):
     halves = np.where(np.arange(300)[:, None] < 150, (200, 70, 60), (95, 125, 130))
     shading = np.linspace(1.25, 0.7, 240)[:, None, None]
     return np.where(mask[..., None], halves * shading, ground).clip(0, 255).astype(np.uint8), mask
+
+
+def time_lapse(path, frames=6, slices=1):
+    """A calibrated hyperstack. Three nuclei drift 2 px a frame in channel 1, under a blob in channel 2.
+
+    Channel 3 is 100 times the frame's number. Returns the nuclei's centres on the first frame.
+    """
+    centres, shape = [(30, 30), (70, 40), (45, 75)], (110, 130)
+    stack = np.zeros((frames, slices, 3, *shape), np.uint16)
+    for frame in range(frames):
+        nuclei = sum(ellipse(shape, (x + 2 * frame, y), (11, 9)) for x, y in centres)
+        stack[frame, :, 0] = 200 + 900 * nuclei + np.random.default_rng(frame).normal(0, 20, shape)
+        stack[frame, :, 1] = 3000 * ellipse(shape, (55, 45), (24, 40))
+        stack[frame, :, 2] = 100 * (frame + 1)
+    fields = {"axes": "TZCYX", "unit": "um", "spacing": 2.0, "finterval": 30.0}
+    tifffile.imwrite(path, stack, imagej=True, resolution=(2, 2), metadata=fields)
+    return centres

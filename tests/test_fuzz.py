@@ -15,7 +15,7 @@ import tifffile
 from PIL import Image
 
 import minsum
-from minsum.formats.images import count_pages, read_image
+from minsum.formats.images import read_image, stack_of
 from minsum.formats.objects.exchange import read_objects, write_objects
 from minsum.formats.objects.outlined import Annotated, Outlined
 from minsum.formats.points import read_points
@@ -58,7 +58,7 @@ def read_polygons(path):
 
 
 def image(path):
-    return count_pages(path), read_image(path)
+    return stack_of(path), read_image(path)
 
 
 READERS = {

@@ -8,7 +8,7 @@ import tifffile
 from PIL import Image, ImageOps
 
 import minsum
-from minsum.formats.images import count_pages, for_display, read_image
+from minsum.formats.images import for_display, read_image, stack_of
 from pictures import ellipse, iou, painted, ring
 
 TRUTH = ellipse((90, 120), (60, 45), (40, 30))
@@ -68,11 +68,11 @@ def test_photos_are_turned_upright(tmp_path, name, orientation):
 
 @pytest.mark.parametrize("truncate", [False, True])
 def test_a_stack_has_pages_and_keeps_its_depth(tmp_path, truncate):
-    stack = np.random.default_rng(0).integers(4096, size=(5, 20, 30), dtype=np.uint16)
+    stack = np.random.default_rng(0).integers(4096, size=(9, 20, 30), dtype=np.uint16)
     tifffile.imwrite(tmp_path / "s.tif", stack, imagej=True, truncate=truncate)
-    assert count_pages(tmp_path / "s.tif") == 5 and np.array_equal(read_image(tmp_path / "s.tif", page=3), stack[3])
-    with pytest.raises(minsum.InputError, match="no page 6"):
-        read_image(tmp_path / "s.tif", page=5)
+    assert stack_of(tmp_path / "s.tif").pages == 9 and np.array_equal(read_image(tmp_path / "s.tif", page=3), stack[3])
+    with pytest.raises(minsum.InputError, match="no page 10"):
+        read_image(tmp_path / "s.tif", page=9)
 
 
 def test_a_hot_pixel_or_a_gap_spoils_neither_mask_nor_display(tmp_path):

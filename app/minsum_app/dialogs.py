@@ -104,15 +104,26 @@ def _question(parent: QWidget, text: str, buttons: Button) -> QMessageBox:
 
 def ask_for_columns(parent: QWidget, name: str, choices: Sequence[str], answered: Callable[[str, str], None]) -> None:
     """Which columns of a table are x and y."""
-    box = QDialog(parent)
-    box.setWindowTitle("Pick the coordinates")
-    form = QFormLayout(box)
-    form.addRow(label(f"Which columns of {name} hold the coordinates?"))
-    pickers = QComboBox(), QComboBox()
-    for number, (axis, picker) in enumerate(zip(("&x", "&y"), pickers, strict=True)):
+    pickers = {"&x": QComboBox(), "&y": QComboBox()}
+    for number, picker in enumerate(pickers.values()):
         picker.addItems(choices)
         picker.setCurrentIndex(number)
-        form.addRow(axis, picker)
+
+    def accept() -> None:
+        answered(*(picker.currentText() for picker in pickers.values()))
+
+    ask_in_form(parent, "Pick the coordinates", f"Which columns of {name} hold the coordinates?", pickers, accept)
+
+
+def ask_in_form(
+    parent: QWidget, title: str, text: str, fields: Mapping[str, QWidget], accept: Callable[[], None]
+) -> None:
+    box = QDialog(parent)
+    box.setWindowTitle(title)
+    form = QFormLayout(box)
+    form.addRow(label(text))
+    for name, field in fields.items():
+        form.addRow(name, field)
     buttons = QDialogButtonBox(QDialogButtonBox.StandardButton.Ok | QDialogButtonBox.StandardButton.Cancel)
     buttons.accepted.connect(box.accept)
     buttons.rejected.connect(box.reject)
@@ -121,7 +132,7 @@ def ask_for_columns(parent: QWidget, name: str, choices: Sequence[str], answered
     def finish(accepted: int) -> None:
         try:
             if accepted:
-                answered(*(picker.currentText() for picker in pickers))
+                accept()
         finally:
             box.deleteLater()
 

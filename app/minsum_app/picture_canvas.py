@@ -10,10 +10,13 @@ from PySide6.QtGui import QImage, QPainter
 
 from minsum import InputError
 from minsum.arrays import Array
+from minsum.formats.channels import composite, usual_range
 from minsum.formats.images import USUALLY_CLIPPED, for_display
 from minsum_app.canvas import Canvas
 from minsum_app.picture import Picture
 
+CLIPPED_SHARES = (0, 0.0001, 0.0003, USUALLY_CLIPPED, 0.0035, 0.01, 0.02, 0.05, 0.1, 0.2)
+_Ranges = tuple[tuple[float, float] | None, ...]
 _CRISP_ZOOM = 4  # From here on, pixels are shown as squares.
 
 
@@ -24,16 +27,33 @@ class PictureCanvas(Canvas):
         self.deep = False
         self._picture: Picture | None = None
         self._levels: list[QImage] = []
+        self._channel_shares: tuple[float | None, ...] = ()
+        self._ranges: _Ranges = ()
 
     def show_picture(self, picture: Picture | None, part: QRectF | None = None) -> None:
-        self._picture = picture
+        """Another page of the same stack is shown at the same zoom and contrast."""
+        before, self._picture = self._picture, picture
+        same_stack = before and picture and before.path and (before.path, before.shape) == (picture.path, picture.shape)
+        if not (before and picture and before.stack.channels == picture.stack.channels):
+            self._channel_shares = ()
+        if not same_stack:
+            self._ranges = ()
         self.set_contrast(self.clipped)
-        self.set_extent(part or self.picture_box)
+        if part or not same_stack:
+            self.set_extent(part or self.picture_box)
+
+    def set_channel_looks(self, shares: tuple[float | None, ...]) -> None:
+        """The share of each channel's pixels that is clipped, or None to hide it."""
+        self._channel_shares, self._ranges = shares, ()
+        self.set_contrast(self.clipped)
 
     def set_contrast(self, clipped: float) -> None:
         self.clipped, self._levels, self.deep = clipped, [], False
         with suppress(InputError):  # The solver reports an image that can no longer be read.
-            if self._picture:
+            if self._picture and self._picture.stack.channels:
+                self._ranges = self._ranges or _ranges_of(self._picture.planes, self._channel_shares)
+                self._levels = _composite_pyramid(self._picture, self._ranges)
+            elif self._picture:
                 self.deep = self._picture.pixels.dtype != np.uint8
                 self._levels = _pyramid(self._picture, clipped * self.deep)
         self.redraw_backdrop()
@@ -68,6 +88,16 @@ class PictureCanvas(Canvas):
 def _pyramid(picture: Picture, clipped: float) -> list[QImage]:
     """Shared by the canvases that show this picture, which add smaller levels as they need them."""
     return [to_image(for_display(picture.pixels, clipped))]
+
+
+@lru_cache(maxsize=2)
+def _composite_pyramid(picture: Picture, ranges: _Ranges) -> list[QImage]:
+    return [to_image(composite(picture.planes, [each.colour for each in picture.stack.channels], ranges))]
+
+
+def _ranges_of(planes: Array, shares: tuple[float | None, ...]) -> _Ranges:
+    pairs = zip(np.moveaxis(planes, 2, 0), shares or [USUALLY_CLIPPED] * planes.shape[2], strict=True)
+    return tuple(None if share is None else usual_range(plane, share, 1 - share) for plane, share in pairs)
 
 
 def to_image(pixels: Array) -> QImage:

@@ -71,7 +71,7 @@ def test_pages_of_a_stack_and_contrast(user, qtbot, tmp_path):
     tifffile.imwrite(tmp_path / "s.tif", np.random.default_rng(0).integers(900, size=(5, 60, 60), dtype=np.uint16))
     user.shell.open(tmp_path / "s.tif")
     user.key(Key.Key_PageDown)
-    assert user.workspace.controls.page.text() == "Page 2 of 5" and user.workspace.state.picture.page == 1
+    assert user.workspace.stack.axes.sliders["series"].value() == 1 and user.workspace.state.picture.page == 1
     before = user.canvas.grab().toImage()
     qtbot.keyClick(user.workspace.controls.contrast.slider, Key.Key_End)
     assert user.canvas.grab().toImage() != before

@@ -20,7 +20,7 @@ def parsers() -> dict[str, argparse.ArgumentParser]:
     )
     demo.add_argument("--out", type=Path, required=True, metavar="DIR", help="folder for the pictures")
     demo.add_argument("--seconds", type=float, default=5.0, help="time budget for each race (default: 5)")
-    others = _segment(), _similar(), _export(), _match(), _denoise(), _train(), _rank(), _solve(), _bench()
+    others = _segment(), _similar(), _follow(), _export(), _match(), _denoise(), _train(), _rank(), _solve(), _bench()
     return {parser.prog.split()[1]: parser for parser in (demo, *others)}
 
 
@@ -38,6 +38,7 @@ def _segment() -> argparse.ArgumentParser:
     add("--out", type=Path, required=True, metavar="PATH", help="the file to write, or for a folder a folder")
     add("--format", choices=FORMATS, help="default: by the suffix, mask, labelme, imagej or measurements")
     add("--page", type=int, default=1, help="of a stack, from 1")
+    _add_channel(parser)
     add("--overwrite", action="store_true", help="replace labelme, COCO and ImageJ files that are there already")
     add(
         "--area", type=float, action="append", help="pixels, or under 1 a share of the polygon; once, or once an object"
@@ -59,12 +60,39 @@ def _similar() -> argparse.ArgumentParser:
     add("image", type=Path, metavar="IMAGE", help="the one that the examples were outlined on")
     add("--examples", type=Path, metavar="FILE", action="append", required=True, help="CSV, labelme or ImageJ")
     add("--folder", type=Path, metavar="DIR", help="search each image in this folder, and not just IMAGE")
+    _add_channel(parser)
     add("--likeness", type=float, default=USUAL_LIKENESS, help="from 0 to 1 (default: %(default)s)")
     add("--format", choices=FORMATS, default="labels", help="default: labels")
     add("--out", type=Path, required=True, metavar="DIR", help="the folder for the files")
     add("--overwrite", action="store_true", help="replace labelme, COCO and ImageJ files that are there already")
     add("--json", action="store_true", help="print the files and each image's count as JSON")
     return parser
+
+
+def _follow() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser("minsum follow", description="Carry objects through a time-lapse or a Z stack.")
+    add = parser.add_argument
+    add("image", type=Path, metavar="STACK", help="a TIFF")
+    add("--objects", type=Path, metavar="FILE", action="append", required=True, help="CSV, labelme or ImageJ")
+    add(
+        "--out",
+        type=Path,
+        metavar="FILE",
+        action="append",
+        required=True,
+        help="labels .tif, ROIs .zip or a table .csv",
+    )
+    add("--page", type=int, default=1, help="that the objects are on, from 1; they are followed both ways")
+    _add_channel(parser)
+    add("--along", choices=("frame", "slice"), help="default: frames, if there are several")
+    add("--overwrite", action="store_true", help="replace an ImageJ file that is there already")
+    add("--json", action="store_true", help="print the files, and each object that stopped, as JSON")
+    return parser
+
+
+def _add_channel(parser: argparse.ArgumentParser) -> None:
+    about = "one that guides the outlines, from 1; may be repeated (default: all)"
+    parser.add_argument("--channel", type=int, action="append", metavar="NUMBER", help=about)
 
 
 def _export() -> argparse.ArgumentParser:

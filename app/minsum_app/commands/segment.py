@@ -3,6 +3,7 @@
 import json as json_format
 import sys
 import time
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -15,6 +16,7 @@ from minsum.formats.objects import FORMATS
 from minsum.formats.objects.exchange import read_objects, require_suffix, write_objects
 from minsum.segmentation import DEFAULT_MODEL
 from minsum.segmentation.annotations import with_annotations
+from minsum.segmentation.prompts import Settings
 from minsum.segmentation.starting.objects import box_prompt, click_prompt, prompted_object
 from minsum_app.commands.annotations import refine_annotations
 from minsum_app.commands.refiner import Refiner
@@ -36,6 +38,7 @@ def run(
     out: Path,
     format: str | None,
     page: int,
+    channel: list[int] | None,
     overwrite: bool,
     area: list[float] | None,
     foreground: list[Path] | None,
@@ -51,7 +54,15 @@ def run(
     refiner = Refiner(area or [], convex, not no_refine, area_strength, convex_strength, loop, model_name)
     prompts = [*map(box_prompt, box or ()), *(click_prompt([each]) for each in at or ())]
     if image.is_dir():
-        if polygon or prompts or foreground or background or format not in (None, "labelme") or len(area or ()) > 1:
+        if (
+            polygon
+            or prompts
+            or channel
+            or foreground
+            or background
+            or format not in (None, "labelme")
+            or len(area or ()) > 1
+        ):
             raise minsum.InputError(
                 "A folder's labelme files are refined into labelme files, with no other polygons or strokes."
             )
@@ -65,9 +76,11 @@ def run(
         raise minsum.InputError(f"{out} is there already. Choose another name, or add --overwrite.")
 
     picture = Picture.of_file(image, page - 1)
-    scene = read_scene(polygon or [], picture)
+    scene = read_scene(polygon or [], picture, channel)
+    settings = Settings(channels=_guides(channel, picture))
     for prompt in prompts:
-        scene = scene.with_objects(prompted_object(scene.next_id, picture.photo, prompt, refiner.model))
+        found = prompted_object(scene.next_id, picture.photo.guided_by(settings.channels), prompt, refiner.model)
+        scene = scene.with_objects(replace(found, settings=settings))
     count = len(scene.objects)
     if not count or len(area or ()) not in (0, 1, count) or len(foreground or ()) not in (0, count):
         raise minsum.InputError(f"This page has {count} objects. It needs some, and --area and --foreground for each.")
@@ -98,16 +111,25 @@ def run(
     return 0
 
 
-def read_scene(files: list[Path], picture: Picture) -> minsum.Scene:
+def read_scene(files: list[Path], picture: Picture, channel: list[int] | None) -> minsum.Scene:
     annotations = []
     for path in files:
-        imported = read_objects(path, picture.shape)
+        imported = read_objects(path, picture.shape, picture.stack, picture.page)
         if imported.note:
             print(f"minsum: {path.name}: {imported.note}", file=sys.stderr)
         annotations += [
             each for each in imported.annotations if picture.pages == 1 or each.page in (None, picture.page)
         ]
-    return with_annotations(minsum.Scene(), annotations, refine=True)
+    scene = with_annotations(minsum.Scene(), annotations, refine=True)
+    guides = Settings(channels=_guides(channel, picture))
+    return scene.with_objects(*(replace(each, settings=guides) for each in scene.objects)) if channel else scene
+
+
+def _guides(channel: list[int] | None, picture: Picture) -> tuple[int, ...]:
+    count = len(picture.stack.channels)
+    if wrong := [each for each in channel or () if not 1 <= each <= max(count, 1)]:
+        raise minsum.InputError(f"{picture.name} has no channel {wrong[0]}: it has {count or 'none to choose from'}.")
+    return tuple(sorted({each - 1 for each in channel or ()}))
 
 
 def _strokes(path: Path) -> Array:

@@ -22,6 +22,7 @@ def run(
     image: Path,
     examples: list[Path],
     folder: Path | None,
+    channel: list[int] | None,
     likeness: float,
     format: str,
     out: Path,
@@ -29,8 +30,9 @@ def run(
     json: bool,
 ) -> int:
     picture = Picture.of_file(image)
-    source = picture.photo
-    scene = minsum.Session(source).solve(read_scene(examples, picture))
+    scene = minsum.Session(picture.photo).solve(read_scene(examples, picture, channel))
+    channels = next((each.settings.channels for each in scene.objects), ())
+    source = picture.photo.guided_by(channels)
     appearance = Appearance.of(source, scene.objects)
     paths = images_in(folder) if folder else [image]
     if not paths:
@@ -43,9 +45,9 @@ def run(
         shown = picture if path.samefile(image) else Picture.of_file(path)
         if shown.pages > 1:
             print(f"minsum: {path.name}: only the first of its {shown.pages} pages is searched.", file=sys.stderr)
-        photo, start = shown.photo, scene if shown is picture else minsum.Scene()
+        photo, start = shown.photo.guided_by(channels), scene if shown is picture else minsum.Scene()
         looks = appearance if shown is picture else appearance.carried(source, photo)
-        solved = minsum.Session(photo).solve(with_similar(photo, start, looks, likeness, None, scene.objects[0].name))
+        solved = minsum.Session(photo).solve(with_similar(photo, start, looks, likeness, scene.objects[0], None))
         kept = (replace(each, colour=colour_of(each.id)) for each in solved.objects if each.mask)
         return Sheet(shown, minsum.Scene(tuple(kept)))
 

@@ -18,6 +18,7 @@ from minsum.formats.archives import read_archive, write_archive
 from minsum.formats.files import canonical, relative_path
 from minsum_app.picture import Picture
 from minsum_app.project.migration import VERSION, migrated
+from minsum_app.sheets.planes import on_planes
 
 SUFFIX = ".minsum"
 _KIND = "project"
@@ -41,6 +42,7 @@ class _SavedPicture:
     pages: int = 1
     pixels: str | None = None  # An array of the archive, for an image with no file.
     credit: str = ""
+    flat: bool = True  # Its page counts each channel of a stack, as in version 1.
 
 
 def write_project(path: Path, contents: Contents) -> None:
@@ -56,7 +58,9 @@ def write_project(path: Path, contents: Contents) -> None:
             member = None if value.held is None else f"image{next(numbers)}"
             if member and value.held is not None:
                 arrays[member] = value.held
-            return _SavedPicture(value.name, *value.shape, value.path, value.page, value.pages, member, value.credit)
+            return _SavedPicture(
+                value.name, *value.shape, value.path, value.page, value.pages, member, value.credit, value.flat
+            )
         return None  # A token that means something only while the program runs.
 
     write_archive(path, _KIND, VERSION, msgspec.to_builtins(contents, enc_hook=plain), arrays)
@@ -84,6 +88,8 @@ def read_project(path: Path, kinds: Mapping[str, type]) -> Contents:
         }
     except (ArithmeticError, LookupError, TypeError, ValueError) as error:
         raise InputError(f"{path.name} is damaged: {error}") from error
+    if "segment" in documents:
+        documents["segment"] = on_planes(documents["segment"])
     return replace(saved, documents=documents)
 
 
@@ -100,4 +106,6 @@ def _picture(saved: _SavedPicture, arrays: Mapping[str, Array]) -> Picture:
     fits = held is None or (held.shape in (shape, (*shape, 3)) and held.dtype.kind in "uif")
     if min(shape) < 1 or not 0 <= saved.page < saved.pages < 2**31 or not fits:
         raise ValueError(f"{saved.name} is not an image")
-    return Picture(saved.name, shape, saved.path, saved.page, saved.pages, held, saved.credit)
+    return Picture(
+        saved.name, shape, saved.path, saved.page, saved.pages, held, saved.credit, saved.flat and saved.pages > 1
+    )

@@ -17,6 +17,7 @@ from minsum.segmentation.scene import Scene
 from minsum_app.picture import Picture
 from minsum_app.sheets.classes import dressed
 from minsum_app.sheets.document import Document, Sheet
+from minsum_app.sheets.planes import on_planes
 
 _EXPORT = re.compile(rf"(.*?)(?:-page\d+)?(?:{'|'.join(re.escape(each.ending) for each in FORMATS.values())})")
 
@@ -56,8 +57,11 @@ def with_image(document: Document, path: Path, page: int = 0) -> Document:
     """It is read afresh, in case it has changed."""
     known = document.known((canonical(path), page))
     if known:
-        return document.showing(replace(known, picture=known.picture.at(path)))
-    return document.showing(Sheet(Picture.of_file(path, page), untouched=True))
+        return document.showing(replace(known, picture=known.picture.at(path))).numbered_apart()
+    picture = Picture.of_file(path, page)
+    return document.showing(
+        Sheet(picture, untouched=True, calibration=document.calibration_for(picture))
+    ).numbered_apart()
 
 
 def with_own_annotations(document: Document) -> Opened:
@@ -96,11 +100,9 @@ def with_imported(document: Document, imported: Imported) -> Opened:
             f"Some of these polygons are for page {max(pages) + 1}, and {picture.name} has {picture.pages}."
         )
     for page in sorted(pages, key=lambda page: (page == picture.page, -page)):
-        blank = Sheet(
-            picture if page == picture.page else Picture(picture.name, picture.shape, picture.path, page, picture.pages)
-        )
+        blank = Sheet(picture.on_page(page), calibration=document.calibration)
         document = _with_annotations(document.showing(document.known(blank.picture.key) or blank), pages[page])
-    return Opened(document, imported.note)
+    return Opened(document.numbered_apart(), imported.note)
 
 
 def _with_annotations(document: Document, annotations: list[Annotation]) -> Document:
@@ -108,7 +110,12 @@ def _with_annotations(document: Document, annotations: list[Annotation]) -> Docu
     before = len(document.scene.objects)
     document = document.with_scene(with_annotations(document.scene, annotations))
     document = document.listing(document)
-    added = (replace(each, settings=document.settings) for each in document.scene.objects[before:])
+    added = (
+        replace(
+            each, settings=replace(document.settings, channels=each.settings.channels or document.settings.channels)
+        )
+        for each in document.scene.objects[before:]
+    )
     coloured = any(each.colour for each in annotations)
     return document.with_objects(*(each if coloured else dressed(document, each) for each in added))
 
@@ -150,7 +157,7 @@ def sheet_order(sheet: Sheet) -> tuple[list[object], int]:
 def relocated(document: Document, path: Path) -> Document:
     """The missing image on screen is at `path`, and other missing ones may be beside it."""
     picture = document.picture.at(path)
-    if not picture.pixels.size or document.known(picture.key):
+    if not (picture.on_page(0) if picture.flat else picture).planes.size or document.known(picture.key):
         raise InputError(f"{path.name} has objects of its own already.")
 
     def found(sheet: Sheet) -> Sheet:
@@ -162,4 +169,4 @@ def relocated(document: Document, path: Path) -> Document:
             else sheet
         )
 
-    return replace(document, picture=picture, others=tuple(map(found, document.others)))
+    return on_planes(replace(document, picture=picture, others=tuple(map(found, document.others))))

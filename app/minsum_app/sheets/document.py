@@ -1,10 +1,12 @@
 """Each image's scene, and what the images of a project share, as frozen states."""
 
 from dataclasses import dataclass, field, fields, replace
+from functools import reduce
 from pathlib import Path
 from typing import Self
 
 from minsum.formats.objects.outlined import UNNAMED, ObjectClass
+from minsum.formats.stacks import Calibration
 from minsum.geometry.polygons import Point
 from minsum.segmentation import CUT
 from minsum.segmentation.annotations import with_classes
@@ -22,6 +24,11 @@ class Sheet:
     draft: tuple[Point, ...] = ()  # A polygon still being clicked out.
     untouched: bool = False  # Its objects, or its lack of them, are as the image came.
     labelme: Path | None = None  # The file that they came from.
+    calibration: Calibration | None = None  # As it was typed, in place of the file's.
+
+    @property
+    def scale(self) -> Calibration:
+        return self.calibration or self.picture.stack.calibration
 
     @property
     def is_work(self) -> bool:
@@ -48,7 +55,7 @@ class Document(Sheet):
 
     @property
     def sheet(self) -> Sheet:
-        return Sheet(self.picture, self.scene, self.draft, self.untouched, self.labelme)
+        return Sheet(self.picture, self.scene, self.draft, self.untouched, self.labelme, self.calibration)
 
     @property
     def sheets(self) -> tuple[Sheet, ...]:
@@ -57,12 +64,44 @@ class Document(Sheet):
     def known(self, key: object) -> Sheet | None:
         return next((sheet for sheet in self.sheets if sheet.picture.key == key), None)
 
+    def sheets_of_file(self) -> list[Sheet]:
+        """The one on screen, and the other pages of its stack, in order."""
+        pages = (each for each in self.others if each.picture.path and each.picture.path == self.picture.path)
+        return sorted([*pages, self.sheet], key=lambda each: each.picture.page)
+
+    def calibration_for(self, picture: Picture) -> Calibration | None:
+        """That which was typed for any page of its file."""
+        return next((each.calibration for each in self.sheets if each.picture.path == picture.path), None)
+
+    def calibrated(self, calibration: Calibration) -> "Document":
+        typed = None if calibration == self.picture.stack.calibration else calibration
+        pages = (replace(each, calibration=typed) for each in self.sheets_of_file())
+        return reduce(Document.with_sheet, pages, self)
+
+    def with_sheet(self, sheet: Sheet) -> "Document":
+        """In place of the one for that image, whether or not it is on screen."""
+        if sheet.picture.key == self.picture.key:
+            return self.only_showing(sheet)
+        return replace(self, others=(*(each for each in self.others if each.picture.key != sheet.picture.key), sheet))
+
+    def only_showing(self, sheet: Sheet) -> "Document":
+        """Whatever was on screen is forgotten."""
+        return replace(self, **{each.name: getattr(sheet, each.name) for each in fields(Sheet)})
+
+    def numbered_apart(self) -> "Document":
+        """So that a new object gets a number which no other page of the stack has."""
+        last = max(each.scene.next_id for each in self.sheets_of_file()) - 1
+        return replace(self, scene=replace(self.scene, last_id=last)) if last >= self.scene.next_id else self
+
     def showing(self, sheet: Sheet) -> "Document":
         """What is drawn on the image that leaves the screen is kept."""
-        kept = (each for each in self.sheets if each.is_work or (each.scene.objects and each.picture.path))
+        kept = (
+            each
+            for each in self.sheets
+            if each.is_work or each.calibration or (each.scene.objects and each.picture.path)
+        )
         others = tuple(each for each in kept if each.picture.key != sheet.picture.key)
-        own = {each.name: getattr(sheet, each.name) for each in fields(Sheet)}
-        return replace(self, **own, others=others).listing(sheet)
+        return replace(self.only_showing(sheet), others=others).listing(sheet)
 
     def listing(self, *sheets: Sheet, unnamed: bool = False) -> "Document":
         """With a class for each name that these sheets use. Objects with no name yet get one only for an export."""

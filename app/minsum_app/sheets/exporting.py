@@ -3,7 +3,7 @@
 import filecmp
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import chain, count
 from pathlib import Path
 
@@ -11,6 +11,7 @@ import numpy as np
 
 import minsum
 from minsum.arrays import Array
+from minsum.formats.channels import composite, usual_range
 from minsum.formats.files import require_separate
 from minsum.formats.images import SUFFIXES, USUALLY_CLIPPED, for_display
 from minsum.formats.objects import FORMATS, labelme
@@ -28,7 +29,8 @@ def file_name(sheet: Sheet, kind: str) -> str:
     picture = sheet.picture
     if kind == "labelme" and sheet.labelme:
         return sheet.labelme.name
-    return _stem(picture) + f"-page{picture.page + 1}" * (picture.pages > 1) + FORMATS[kind].ending
+    one_page = picture.pages > 1 and not FORMATS[kind].whole_stack
+    return _stem(picture) + f"-page{picture.page + 1}" * one_page + FORMATS[kind].ending
 
 
 def _stem(picture: Picture) -> str:
@@ -46,13 +48,19 @@ def targets_in(folder: Path, sheets: Sequence[Sheet], kind: str) -> Targets:
     if FORMATS[kind].joint:
         return {folder / f"all{FORMATS[kind].ending}": worth_listing(sheets)} if worth_listing(sheets) else {}
     targets: dict[Path, list[Sheet]] = {}
+    stacks: dict[Path | None, list[Sheet]] = {}  # The same lists, by the image's file.
     for sheet in sorted(sheets, key=lambda sheet: not _belongs_in(folder, sheet)):
+        if FORMATS[kind].whole_stack and sheet.picture.path in stacks:
+            stacks[sheet.picture.path].append(sheet)
+            continue
         home = sheet.picture.path.parent.name if sheet.picture.path else ""
         prefixes = chain(["", f"{home}-"], (f"{home}-{number}-" for number in count(2)))
         paths = (folder / (prefix + file_name(sheet, kind)) for prefix in prefixes)
         path = next(each for each in paths if each not in targets and not _is_anothers(each, sheet, kind))
         if sheet.scene.objects or (sheet.is_work and (sheet.labelme or path.exists())):
             targets[path] = [sheet]
+            if sheet.picture.path:
+                stacks[sheet.picture.path] = targets[path]
     return targets
 
 
@@ -104,11 +112,18 @@ class Exporter:
             raise minsum.InputError(f"Nothing was saved for {picture.name}. {error}") from error
 
         def shown() -> Array:
+            if channels := picture.stack.channels:
+                ranges = [
+                    usual_range(each, self.clipped, 1 - self.clipped) for each in np.moveaxis(picture.planes, 2, 0)
+                ]
+                return composite(picture.planes, [each.colour for each in channels], ranges)
             return for_display(picture.pixels, self.clipped if picture.pixels.dtype != np.uint8 else 0)
 
         page = picture.page if picture.pages > 1 else None
         classes = with_classes(self.classes, (each.name for each in objects))
-        return Annotated(picture.name, picture.path, page, picture.shape, shown, objects, classes, sheet.labelme)
+        stack = replace(picture.stack, calibration=sheet.scale)
+        about = picture.name, picture.path, page, picture.shape
+        return Annotated(*about, shown, objects, classes, sheet.labelme, stack, picture.values)
 
     def export(self, kind: str, targets: Targets, progress: Callable[[str], None] = lambda _: None) -> None:
         """A file that fails does not stop the others."""

@@ -5,7 +5,7 @@ import os
 import secrets
 import shutil
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
 
@@ -29,20 +29,17 @@ def replacing(path: Path) -> Iterator[BinaryIO]:
         if target.exists() and not (target.is_file() and os.access(target, os.W_OK)):
             raise PermissionError("it is read-only, or not a plain file")
         with draft.open("xb") as file:
-            try:
-                yield file
-                file.flush()
-                os.fsync(file.fileno())
-                file.close()
-                if target.exists():
-                    shutil.copymode(target, draft)
-                draft.replace(target)
-            finally:
-                file.close()
-                draft.unlink(missing_ok=True)
+            yield file
+            file.flush()
+            os.fsync(file.fileno())
+        if target.exists():
+            shutil.copymode(target, draft)
+        draft.replace(target)
     except OSError as error:
         raise MinSumError(f"Could not save {path}: {error.strerror or error}.") from error
     finally:
+        with suppress(OSError):
+            draft.unlink()
         unfinished.discard(draft)
 
 

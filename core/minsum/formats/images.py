@@ -13,10 +13,13 @@ from PIL import ExifTags, Image, UnidentifiedImageError
 
 from minsum.arrays import MOST_PIXELS, Array, require_image_size
 from minsum.errors import InputError
+from minsum.formats.channels import mixed
 from minsum.formats.files import replacing
+from minsum.formats.stacks import Stack
+from minsum.formats.transparency import laid_on
 
 if TYPE_CHECKING:
-    from tifffile import TiffFile
+    from minsum.formats.tiffs import Tiff
 
 SUFFIXES = (".png", ".jpg", ".jpeg", ".tif", ".tiff", ".bmp", ".webp")
 WRITTEN_SUFFIXES = (".png", ".tif", ".tiff", ".jpg", ".jpeg")
@@ -61,100 +64,83 @@ def _start(path: Path) -> bytes:
         return file.read(26)
 
 
-def count_pages(path: Path) -> int:
+def _tiff(path: Path) -> "Tiff | None":
+    if not _start(path).startswith(_TIFF_STARTS):
+        return None
+    from minsum.formats.tiffs import open_tiff
+
+    return open_tiff(path)
+
+
+def stack_of(path: Path) -> Stack:
     with _decoding(path.name):
-        if not _start(path).startswith(_TIFF_STARTS):
-            return 1
-        import tifffile
-
-        with tifffile.TiffFile(path) as stack:
-            return _count(stack)
+        return tiff.stack if (tiff := _tiff(path)) else Stack()
 
 
-def _count(stack: "TiffFile") -> int:
-    """ImageJ lists only the first page of a very large stack."""
-    unlisted = len(stack.pages) == 1 and stack.is_imagej
-    return max(stack.series[0].size // stack.pages.first.size if unlisted else len(stack.pages), 1)
+def page_of_sheet(path: Path, number: int) -> tuple[int, int | None]:
+    """For one of a file's own images, counted from 0: its page, and its channel if it is one."""
+    with _decoding(path.name):
+        return tiff.page_of_sheet(number) if (tiff := _tiff(path)) else (0, None)
 
 
-def read_image(path: str | Path, backdrop: str = "white", page: int = 0) -> Array:
-    """Grey (height, width) or RGB (height, width, 3), upright and finite, with transparency laid on `backdrop`."""
+def read_image(path: str | Path, backdrop: str | None = None, page: int = 0) -> Array:
+    """Grey (height, width) or RGB (height, width, 3), upright and finite. A page with channels has them mixed.
+
+    Transparency is laid on `backdrop`, which is "white", "black", or by default one that the picture shows against.
+    """
     path = Path(path)
+    pixels = read_page(path, page, backdrop)
+    return mixed(pixels) if stack_of(path).channels else np.ascontiguousarray(pixels)
+
+
+def read_page(path: Path, page: int = 0, backdrop: str | None = None) -> Array:
+    """As `read_image`, but a page with channels is (height, width, channel)."""
     with _decoding(path.name):
-        if page and not 0 <= page < count_pages(path):
+        if not 0 <= page < stack_of(path).pages:
             raise InputError(f"{path.name} has no page {page + 1}.")
-        if _start(path).startswith(_TIFF_STARTS) and (deep := _deep_tiff(path, page, backdrop)) is not None:
-            return deep
+        if tiff := _tiff(path):
+            pixels = tiff.values(page) if tiff.stack.channels else tiff.picture(page, backdrop)
+            return _finite(_upright(pixels, tiff.orientation))
         with Image.open(path, formats=_FORMATS) as image:
-            image.seek(page)
             require_image_size(*image.size)
             if image.format != "PNG" or _start(path)[24:] not in _DEEP_COLOUR_PNGS:
                 return _shallow(image, backdrop)
             import imagecodecs  # Pillow would keep only the upper 8 bits.
 
-            return _upright(_laid_on(imagecodecs.png_decode(path.read_bytes()), backdrop), _orientation(image))
+            return _upright(laid_on(imagecodecs.png_decode(path.read_bytes()), backdrop), _orientation(image))
 
 
-def decode_image(data: bytes, name: str, backdrop: str = "white") -> Array:
+def read_values(path: Path, page: int = 0) -> Array:
+    """(height, width, channel), as they are to be measured. They may hold NaN."""
+    with _decoding(path.name):
+        if not (tiff := _tiff(path)):
+            return np.atleast_3d(read_page(path))
+        values = tiff.values(page) if tiff.holds_measurements() else tiff.picture(page, None)
+        return np.atleast_3d(_upright(values, tiff.orientation))
+
+
+def decode_image(data: bytes, name: str, backdrop: str | None = None) -> Array:
     with _decoding(name), Image.open(io.BytesIO(data), formats=_FORMATS) as image:
         require_image_size(*image.size)
         return _shallow(image, backdrop)
 
 
-def _shallow(image: Image.Image, backdrop: str) -> Array:
+def _shallow(image: Image.Image, backdrop: str | None) -> Array:
     image.load()  # Which turns a TIFF upright by itself.
     orientation = _orientation(image)
-    if image.has_transparency_data and not image.mode.startswith(("I", "F")):
-        image = Image.alpha_composite(Image.new("RGBA", image.size, backdrop), image.convert("RGBA"))
-    if not image.mode.startswith(("I", "F", "RGB")) or image.mode in ("RGBA", "RGBX"):
-        image = image.convert("L" if image.mode in ("1", "L") else "RGB")
-    return _upright(np.array(image), orientation)
+    if image.mode.startswith(("I", "F")):
+        return _upright(np.array(image), orientation)
+    mode = "L" if image.mode in ("1", "L", "LA") else "RGB"
+    mode += "A" * image.has_transparency_data
+    pixels = np.array(image if image.mode == mode else image.convert(mode))
+    return _upright(laid_on(np.atleast_3d(pixels), backdrop), orientation)
 
 
-def _deep_tiff(path: Path, number: int, backdrop: str) -> Array | None:
-    """None if Pillow reads it as well, which also knows palettes and JPEG's colours."""
-    import tifffile
-
-    with tifffile.TiffFile(path) as stack:
-        page, kinds = stack.pages[min(number, len(stack.pages) - 1)].aspage(), tifffile.PHOTOMETRIC
-        require_image_size(page.imagewidth, page.imagelength)
-        grey = page.photometric in (kinds.MINISBLACK, kinds.MINISWHITE)
-        listed = number < len(stack.pages)
-        if listed and (page.bitspersample == 1 or (page.dtype == np.uint8 and not grey)):
-            return None
-        if page.imagedepth > 1 or page.samplesperpixel > 4 or page.dtype is None or page.dtype.kind not in "uif":
-            raise InputError(f"{path.name} has more than four channels on a page, or values that are not real numbers.")
-        values = (
-            page.asarray() if listed else np.array(tifffile.memmap(path, mode="r").reshape(-1, *page.shape)[number])
-        )
-        pixels, orientation = np.atleast_3d(values), page.tags.valueof("Orientation", 1)
-        pixels = np.moveaxis(pixels, 0, 2) if page.axes[0] == "S" else pixels
-        if pixels.dtype.kind == "f" and not (finite := np.isfinite(pixels)).all():
-            pixels[~finite] = pixels.min(where=finite, initial=np.finfo(pixels.dtype).max) * finite.any()
-        if page.photometric in (kinds.MINISWHITE, kinds.SEPARATED):
-            pixels = _full(pixels) - pixels
-        if page.photometric == kinds.SEPARATED:
-            pixels = (pixels[..., :3] * (pixels[..., 3:] / _full(pixels))).round().astype(pixels.dtype)
-        elif {1, 2} & set(page.extrasamples):
-            pixels = _laid_on(pixels, backdrop)
-        elif pixels.shape[2] == 2:  # Two stains.
-            pixels = pixels[..., [0, 1, 0]]
-        return _upright(pixels[..., 0] if pixels.shape[2] == 1 else pixels[..., :3], orientation)
-
-
-def _full(pixels: Array) -> int:
-    return 1 if pixels.dtype.kind == "f" else int(np.iinfo(pixels.dtype).max)
-
-
-def _laid_on(pixels: Array, backdrop: str) -> Array:
-    if pixels.shape[2] % 2:
-        return pixels
-    colours, opacity = pixels[..., :-1], pixels[..., -1:]
-    if opacity.min() < _full(pixels):
-        share = opacity / np.float32(_full(pixels))
-        blend = colours * share + (backdrop == "white") * _full(pixels) * (1 - share)
-        colours = (blend if pixels.dtype.kind == "f" else blend.round()).astype(pixels.dtype)
-    return colours[..., 0] if colours.shape[2] == 1 else colours
+def _finite(pixels: Array) -> Array:
+    """Gaps count as the darkest value."""
+    if pixels.dtype.kind == "f" and not (finite := np.isfinite(pixels)).all():
+        pixels[~finite] = pixels.min(where=finite, initial=np.finfo(pixels.dtype).max) * finite.any()
+    return pixels
 
 
 def _orientation(image: Image.Image) -> object:
@@ -164,7 +150,7 @@ def _orientation(image: Image.Image) -> object:
 def _upright(pixels: Array, orientation: object) -> Array:
     pixels = pixels.swapaxes(0, 1) if orientation in (5, 6, 7, 8) else pixels
     pixels = pixels[:: -1 if orientation in (3, 4, 7, 8) else 1, :: -1 if orientation in (2, 3, 6, 7) else 1]
-    return np.ascontiguousarray(pixels, pixels.dtype.newbyteorder("="))
+    return pixels.astype(pixels.dtype.newbyteorder("="), copy=False)
 
 
 def for_display(pixels: Array, clipped: float = 0.0) -> Array:
@@ -224,15 +210,8 @@ def write_image(path: Path, pixels: Array) -> None:
 
 def has_more_planes(path: Path) -> bool:
     """Whether it holds pages or channels that `read_image` leaves out, or makes up."""
-    with _decoding(path.name):
-        if not _start(path).startswith(_TIFF_STARTS):
-            return False
-        import tifffile
-
-        with tifffile.TiffFile(path) as stack:
-            page = stack.pages.first
-            inks = page.photometric == tifffile.PHOTOMETRIC.SEPARATED
-            return len(stack.series[0]) > 1 or (page.samplesperpixel not in (1, 3) and not inks)
+    stack = stack_of(path)
+    return stack.pages > 1 or bool(stack.channels)
 
 
 def write_planes(path: Path, source: Path, change: Callable[[Array], Array]) -> None:

@@ -13,16 +13,19 @@ import numpy as np
 from minsum.arrays import Array
 from minsum.errors import InputError
 from minsum.formats import sky
-from minsum.formats.tables import NUMBER, Row, as_floats, parsing, split_rows, tidied, unguarded
+from minsum.formats.tables import NUMBER, Row, as_floats, parsing, read_rows, tidied, unguarded
 
 SUFFIXES = (".csv", ".tsv", ".txt", ".json")
 _SPREADSHEET_ERROR = re.compile(r"#(N/A|[A-Z/0]+[!?]|#{2,})")
 _UNIT = re.compile(r"[\s_]*([(\[].*[)\]]|px|pixels?)$")
 _UNITS = (["px"], ["pixel"], ["pixels"], ["-"], ["deg"])  # What a row of units under the header may hold.
+_PLACE = r"pos(ition)?|coord(inate)?|(location_)?cent(er|re)|loc(ation)?|m|c|px|pix(el)?|point"
+_NUMBERED_AXIS = re.compile(r"(axis|centroid|dim)[-_ ](\d)")  # As napari and scikit-image write them: x is the last.
 _AXES = (
     (re.compile("x"), re.compile("y")),
     (re.compile("col|column"), re.compile("row")),
-    (re.compile("x_?centroid|centroid_x|x_image"), re.compile("y_?centroid|centroid_y|y_image")),
+    tuple(re.compile(rf"{axis}[_ -]?(centroid|image)|centroid[_ -]?{axis}") for axis in "xy"),
+    tuple(re.compile(rf"{axis}[_ .-]?({_PLACE})|({_PLACE})[_ .-]?{axis}") for axis in "xy"),
     (re.compile("easting"), re.compile("northing")),
     (sky.RIGHT_ASCENSION, sky.DECLINATION),
 )
@@ -115,9 +118,8 @@ def _from_json(text: str) -> Array:
 
 
 def _from_table(text: str, wanted: Sequence[str]) -> PointTable:
-    by_separator = {separator: _rows(text, separator) for separator in "\t;, |" if separator in text}
-    separator = max(by_separator, key=lambda each: _rows_of_numbers(by_separator[each]), default=",")
-    headings, body = _header_and_body(by_separator.get(separator, []), wanted)
+    written = read_rows(re.sub(r"(?m)^# +", "#", text), lambda rows: _rows_of_numbers(_tidied(rows)), "\t;, |")
+    headings, body = _header_and_body(_tidied(written), wanted)
     columns = (
         _picked_columns(headings, wanted) if wanted else _named_columns(headings) or _unnamed_columns(headings, body)
     )
@@ -143,8 +145,8 @@ def _from_table(text: str, wanted: Sequence[str]) -> PointTable:
     # Cells as they were written, which the search for numbers has tidied.
     filled = [at for at in range(len(headings)) if any(_cell(cells, at) for _, cells in body)]
     others = [at for at in filled if on_sky or at not in columns]
-    written = dict(_split(text, separator)) if others else {}
-    rows = tuple(tuple(unguarded(_cell(written[line], at).strip()) for at in others) for line, _ in body if others)
+    by_line = dict(written)
+    rows = tuple(tuple(unguarded(_cell(by_line[line], at)) for at in others) for line, _ in body if others)
     return PointTable(points, Extras(tuple(headings[at] for at in others), rows, centre))
 
 
@@ -186,12 +188,8 @@ def _cell(cells: list[str], column: int) -> str:
     return cells[column] if column < len(cells) else ""
 
 
-def _split(text: str, separator: str) -> list[Row]:
-    return list(split_rows(re.sub(r"(?m)^# +", "#", text), separator))
-
-
-def _rows(text: str, separator: str) -> list[Row]:
-    rows = ((line, list(map(tidied, cells))) for line, cells in _split(text, separator))
+def _tidied(written: list[Row]) -> list[Row]:
+    rows = ((line, list(map(tidied, cells))) for line, cells in written)
     kept = [(line, cells) for line, cells in rows if any(cells) and not _is_comment(cells)]
     for at, (_, headings) in enumerate(kept[:_MOST_TITLE_LINES]):
         if len(columns := _columns_named(headings, *_AXES[-1])) == 2:
@@ -227,7 +225,11 @@ def _plain(heading: str) -> str:
 
 def _named_columns(cells: list[str]) -> tuple[int, ...]:
     """More than two if several share a name."""
-    return next(filter(None, (_columns_named(cells, x, y) for x, y in _AXES)), ())
+    named = next(filter(None, (_columns_named(cells, x, y) for x, y in _AXES)), ())
+    numbered = sorted(
+        (found[2], at) for at, cell in enumerate(cells) if (found := _NUMBERED_AXIS.fullmatch(_plain(cell)))
+    )
+    return named or ((numbered[-1][1], numbered[-2][1]) if len(numbered) > 1 else ())
 
 
 def _columns_named(cells: list[str], x: re.Pattern[str], y: re.Pattern[str]) -> tuple[int, ...]:
@@ -248,10 +250,16 @@ def _picked_columns(headings: list[str], wanted: Sequence[str]) -> tuple[int, ..
     return tuple(columns)
 
 
+def _names_rows(heading: str) -> bool:
+    return bool({"y", "row", "rows", "r"} & set(re.findall(r"[a-z]+", _plain(heading))))
+
+
 def _unnamed_columns(headings: list[str], rows: list[Row]) -> tuple[int, ...]:
     columns = sorted({at for _, cells in rows for at, cell in enumerate(cells) if NUMBER.fullmatch(cell)})
     if len(columns) == 3 and _plain(headings[columns[-1]]) != "z":
         counter = [cells[columns[0]] for _, cells in rows if len(cells) > columns[0]]
         if any(counter == [str(start + at) for at in range(len(rows))] for start in (0, 1)):
             del columns[0]
+    if len(columns) == 2 and max(columns) < len(headings) and _names_rows(headings[columns[0]]):
+        return ()  # It may well be (y, x), under headings that are not known.
     return tuple(columns)

@@ -2,12 +2,11 @@
 
 import math
 import re
-import unicodedata
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from pathlib import Path
 
 from minsum.errors import InputError
-from minsum.formats.tables import NUMBER, Row, as_floats, parsing, split_rows, tidied, unguarded, write_table
+from minsum.formats.tables import NUMBER, Row, as_floats, parsing, read_rows, tidied, unguarded, write_table
 
 SUFFIXES = (".tsv", ".csv")
 _HEADING = re.compile(r"(?!(n/?a|nan|null|none|inf)$)[^\W\d]", re.IGNORECASE)  # And not a missing value.
@@ -20,15 +19,7 @@ _AFTER = ("after", "below", "loser", "over", "second")
 
 def _rows(text: str) -> list[Row]:
     """By the separator that splits the most lines in two or more."""
-
-    def by(separator: str) -> list[Row]:
-        rows = (
-            (line, [unicodedata.normalize("NFC", cell.strip()) for cell in cells])
-            for line, cells in split_rows(text, separator)
-        )
-        return [(line, cells) for line, cells in rows if any(cells) and not cells[0].startswith("sep=")]
-
-    return max(map(by, "\t;,|"), key=lambda rows: sum(sum(map(bool, cells)) > 1 for _, cells in rows))
+    return read_rows(text, lambda rows: sum(sum(map(bool, cells)) > 1 for _, cells in rows))
 
 
 def _named(rows: list[Row], first: Sequence[str], second: Sequence[str]) -> list[Row] | None:

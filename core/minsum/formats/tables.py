@@ -5,9 +5,10 @@ import io
 import json
 import re
 import unicodedata
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 from minsum.errors import InputError
 from minsum.formats.files import replacing
@@ -37,9 +38,18 @@ def parsing(path: Path, what: str, errors: str = "strict", most_bytes: int = MOS
         ) from error
 
 
-def split_rows(text: str, separator: str) -> Iterator[Row]:
+def read_rows(text: str, fit: Callable[[list[Row]], Any], separators: str = "\t;,|") -> list[Row]:
+    """The rows that are not empty, with their cells trimmed, by the separator whose rows `fit` best."""
+    candidates = [each for each in separators if each in text] or [","]
+    return max((list(_split(text, each)) for each in candidates), key=fit)
+
+
+def _split(text: str, separator: str) -> Iterator[Row]:
     reader = csv.reader(io.StringIO(text, newline=None), delimiter=separator, skipinitialspace=True)
-    return ((reader.line_num, cells) for cells in reader)
+    for written in reader:
+        cells = [unicodedata.normalize("NFC", cell.strip()) for cell in written]
+        if any(cells) and not cells[0].startswith("sep="):  # Excel's note of the separator.
+            yield reader.line_num, cells
 
 
 def tidied(cell: str) -> str:
@@ -54,12 +64,10 @@ def tidied(cell: str) -> str:
 def as_floats(values: list[tuple[int, str]]) -> list[float]:
     """Cells that match NUMBER, each with its line. A comma is a decimal mark, unless it could separate thousands."""
     with_commas = [(line, cell) for line, cell in values if "," in cell]
-    if with_commas and len(with_commas) < len(values):
-        mixed = any("." in cell for _, cell in values)
-        doubtful = [(line, cell) for line, cell in with_commas if _COULD_BE_THOUSANDS.fullmatch(cell)]
-        if doubtful and (mixed or len(doubtful) == len(with_commas)):
-            line, cell = doubtful[0]
-            raise InputError(f"{cell} on line {line} could be thousands or a fraction; save it without separators")
+    doubtful = [(line, cell) for line, cell in with_commas if _COULD_BE_THOUSANDS.fullmatch(cell)]
+    if doubtful and (len(doubtful) == len(with_commas) or any("." in cell for _, cell in values)):
+        line, cell = doubtful[0]
+        raise InputError(f"{cell} on line {line} could be thousands or a fraction; save it without separators")
     return [float(cell.replace(",", ".")) for _, cell in values]
 
 
@@ -67,12 +75,18 @@ def unguarded(cell: str) -> str:
     return cell[1:] if cell.startswith("'") and _FORMULA.match(cell) else cell
 
 
-def write_table(path: Path, rows: Iterable[Sequence[object]]) -> None:
-    """CSV in UTF-8. Text that a spreadsheet would run as a formula gets an apostrophe in front."""
+def as_text(rows: Iterable[Sequence[object]], separator: str = ",") -> str:
+    """Text that a spreadsheet would run as a formula gets an apostrophe in front."""
     text = io.StringIO()
-    csv.writer(text).writerows(
+    csv.writer(text, delimiter=separator).writerows(
         ["'" + cell if isinstance(cell, str) and _FORMULA.match(cell) else cell for cell in row] for row in rows
     )
+    return text.getvalue()
+
+
+def write_table(path: Path, rows: Iterable[Sequence[object]]) -> None:
+    """CSV in UTF-8."""
+    text = as_text(rows)
     with replacing(path) as file:
         # Excel needs the mark to read anything but ASCII.
-        file.write(text.getvalue().encode("utf-8" if text.getvalue().isascii() else "utf-8-sig", "replace"))
+        file.write(text.encode("utf-8" if text.isascii() else "utf-8-sig", "replace"))

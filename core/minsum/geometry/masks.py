@@ -153,7 +153,7 @@ class Mask:
 
     @cached_property
     def measures(self) -> Measures:
-        """Area and centroid are exact. The perimeter is Crofton's, from crossings in four directions."""
+        """Area and centroid are exact."""
         if not self:
             return Measures()
         loops = self.loops
@@ -161,9 +161,17 @@ class Mask:
         ends = np.concatenate([part for loop in loops for part in (loop[1:], loop[:1])])
         twice_areas = starts[:, 0] * ends[:, 1] - starts[:, 1] * ends[:, 0]
         x, y = twice_areas @ (starts + ends) / (6 * self.area)
-        straight = abs(ends - starts).sum()
-        diagonal = 2 * straight - len(starts)
-        return Measures(self.area, float(math.pi / 8 * (straight + diagonal / math.sqrt(2))), float(x), float(y))
+        return Measures(self.area, self.perimeter(), float(x), float(y))
+
+    def perimeter(self, width: float = 1.0, height: float = 1.0) -> float:
+        """Crofton's, for pixels of this size: from how often rows, columns and the two diagonals cross its edge."""
+        columns, rows = np.concatenate([abs(np.diff(loop, axis=0, append=loop[:1])) for loop in self.corners]).sum(
+            axis=0
+        )
+        diagonals = 2 * (columns + rows) - sum(map(len, self.corners))
+        slope = math.atan2(height, width)
+        straight = slope * height * rows + (math.pi / 2 - slope) * width * columns
+        return float(straight + math.pi / 4 * width * height / math.hypot(width, height) * diagonals) / 2
 
 
 EMPTY = Mask()

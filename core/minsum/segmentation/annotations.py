@@ -11,7 +11,7 @@ from minsum.formats.objects.labelme_shapes import marked_locked
 from minsum.formats.objects.outlined import UNNAMED, Annotation, ObjectClass, Outlined
 from minsum.geometry.boxes import Box, meeting_pairs
 from minsum.geometry.masks import EMPTY
-from minsum.segmentation.prompts import Polygon
+from minsum.segmentation.prompts import Polygon, Settings
 from minsum.segmentation.scene import MOST_OBJECTS, Given, Scene, SceneObject, colour_of
 from minsum.segmentation.stacking import stacked
 
@@ -38,7 +38,7 @@ def with_annotations(scene: Scene, annotations: Iterable[Annotation], refine: bo
 def _ids_for(scene: Scene, annotations: Sequence[Annotation]) -> list[int]:
     """Objects that MinSum exported get their numbers back, where those are free."""
     claims = {each.number: place for place, each in reversed(list(enumerate(annotations)))}
-    claimed = {place: number for number, place in claims.items() if number and number >= scene.next_id}
+    claimed = {place: number for number, place in claims.items() if number and number > max(scene.places, default=0)}
     taken = set(claimed.values())
     free = (id for id in itertools.count(scene.next_id) if id not in taken)
     return [claimed.get(place) or next(free) for place in range(len(annotations))]
@@ -68,6 +68,7 @@ def object_of(annotation: Annotation, id: int, refine: bool) -> SceneObject:
     each = SceneObject(
         id,
         () if holed else tuple(map(Polygon.of, annotation.polygons)),
+        settings=Settings(channels=() if annotation.channel is None else (annotation.channel,)),
         snapped=annotation.snapped,
         given=None if mask is None else Given(mask, imported=True),
         mask=mask,
@@ -116,8 +117,11 @@ def outlined(scene: Scene) -> list[Outlined]:
         whole = masks[each.id] == each.mask
         unsnapped = [polygon.array for polygon in each.polygons] if whole and not (each.snapped or each.given) else []
         source = each.source if whole else ""
+        channel = each.settings.channels[0] if len(each.settings.channels) == 1 else None
         found.append(
-            Outlined(each.id, each.name, each.colour, masks[each.id], each.extras, source, unsnapped, each.locked)
+            Outlined(
+                each.id, each.name, each.colour, masks[each.id], each.extras, source, unsnapped, each.locked, channel
+            )
         )
     return found
 

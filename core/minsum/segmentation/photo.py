@@ -1,6 +1,7 @@
 """An image made ready for outlining: its colours and gradients on a lattice that suits the object."""
 
 from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -8,6 +9,7 @@ from numpy.typing import ArrayLike
 from minsum.arrays import Array, as_numbers, kernel_form, require_image_size
 from minsum.cancel import Cancel
 from minsum.errors import InputError
+from minsum.formats.channels import mixed
 from minsum.formats.images import USUALLY_CLIPPED, for_display
 from minsum.geometry.boxes import Box
 from minsum.geometry.raster import signed_distances
@@ -92,6 +94,10 @@ class Photo:
     def of(image: "ArrayLike | Photo") -> "Photo":
         return image if isinstance(image, Photo) else Photo(image)
 
+    def guided_by(self, channels: tuple[int, ...]) -> "Photo":
+        """As it is seen through only these channels. An ordinary image has none to choose from."""
+        return self
+
     @property
     def shape(self) -> tuple[int, int]:
         return self._pixels.shape[0], self._pixels.shape[1]
@@ -147,6 +153,17 @@ class Photo:
         inner = np.s_[:, _FILTER_REACH:-_FILTER_REACH, _FILTER_REACH:-_FILTER_REACH]
         last = (np.array(self.shape[::-1]) - 1) // step
         return Region(step, low, last - low, colours[inner], gradients[inner])
+
+
+class ChannelPhoto(Photo):
+    """An image of any number of channels, [y, x, channel], of which each object's settings pick some."""
+
+    def __init__(self, values: Array) -> None:
+        super().__init__(mixed(values))
+        self._through = lru_cache(maxsize=2)(lambda channels: Photo(mixed(values, channels)))
+
+    def guided_by(self, channels: tuple[int, ...]) -> Photo:
+        return self._through(channels) if channels else self
 
 
 @kernel

@@ -129,3 +129,4 @@ class Settings:
     stiffness: float = 1.0
     energy: Literal["region", "paper"] = "region"
     refine: bool = True
+    channels: tuple[int, ...] = ()  # Of an image that has channels, those that guide the outline; by default all.

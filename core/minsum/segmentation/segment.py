@@ -209,7 +209,7 @@ def demanding(
             raise InputError("Priors and strokes need refinement, which is switched off.")
         own = replace(each, area=area, area_strength=of_area, convex=bool(is_convex), convex_strength=of_convexity)
         marks = Marks(inside, outside | (each.marks.outside - inside))
-        demanded.append(replace(own, marks=marks, settings=Settings(refine=refine)))
+        demanded.append(replace(own, marks=marks, settings=Settings(refine=refine, channels=each.settings.channels)))
     _require_distinct_marks(demanded)
     return scene.with_objects(*demanded)
 

@@ -60,6 +60,11 @@ def answered(scene: Scene, answers: Mapping[int, Answer]) -> Scene:
     return scene.with_objects(*(solved(scene[id], answer) for id, answer in answers.items()))
 
 
+def _turn_of(each: SceneObject) -> tuple[int, tuple[int, ...]]:
+    """Objects are solved together only if the same channels guide them."""
+    return each.turn, each.settings.channels
+
+
 @dataclass
 class _Work:
     """One pass over a scene."""
@@ -91,7 +96,8 @@ class Session:
         cancel: Cancel | None = None,
     ) -> None:
         require_choice("loop", loop, MASK_SOLVERS)
-        self.photo = Photo.of(image)
+        self._image = Photo.of(image)
+        self.photo = self._image  # Through the channels of the objects in hand.
         self.latest: Segmentation | None = None  # From the last model that was solved.
         self._loop = loop
         self._method = method
@@ -116,9 +122,10 @@ class Session:
     def updates(self, scene: Scene, every: float) -> Iterator[dict[int, Answer]]:
         """Answers as they come; a later one for an id replaces an earlier. A loop reports `every` so many seconds."""
         pending = scene.pending
-        turns = sorted({each.turn for each in pending})
+        turns = sorted(set(map(_turn_of, pending)))
         for turn in turns:
-            work = _Work(scene.without(each.id for each in pending if each.turn > turn))
+            self.photo = self._image.guided_by(turn[1])
+            work = _Work(scene.without(each.id for each in pending if _turn_of(each) > turn))
             for step in (self._outline(work), self._solve_apart(work, every), self._part_rivals(work, every)):
                 for update in step:
                     work.answers |= update
@@ -134,7 +141,7 @@ class Session:
 
     def snake_problem(self, polygon: Polygon, settings: Settings, near: Snake | None = None) -> SnakeProblem:
         return SnakeProblem(
-            self.photo,
+            self._image.guided_by(settings.channels),
             polygon.array,
             settings.window,
             settings.energy,
@@ -147,6 +154,7 @@ class Session:
     def subjects(self, scene: Scene) -> list[Subject]:
         """What the pixel model is told of the pending objects. Raises the first error among them."""
         work = _Work(scene)
+        self.photo = self._image.guided_by(next((each.settings.channels for each in scene.pending), ()))
         for update in self._outline(work):
             for answer in update.values():
                 if answer.error:

@@ -19,6 +19,7 @@ from minsum_app.workspaces.segment.editor import Tool
 from minsum_app.workspaces.segment.files import Files
 from minsum_app.workspaces.segment.object_edits import OBJECTS_TYPE, ObjectEdits
 from minsum_app.workspaces.segment.object_list import ObjectList
+from minsum_app.workspaces.segment.stack.tools import StackTools
 from minsum_assets import image_samples
 
 _Standard = QKeySequence.StandardKey
@@ -45,6 +46,7 @@ class Actions(QObject):
         files: Files,
         edits: ObjectEdits,
         objects: ObjectList,
+        stack: StackTools,
     ) -> None:
         super().__init__(workspace)
         self._workspace = workspace
@@ -52,6 +54,7 @@ class Actions(QObject):
         self._editor = canvas.editor
         self._files = files
         self._edits = edits
+        self._stack = stack
         self.class_list = ClassList(workspace)
         opening, samples, file_menu = self._file_actions()
         edit_menu = self._edit_actions()
@@ -77,12 +80,14 @@ class Actions(QObject):
     def update(self) -> None:
         document, selection = self._workspace.state, self._editor.selection
         selected, active = selection.objects, selection.active
-        exportable = bool(document.scene.objects or document.is_work)
+        exportable = bool(document.scene.objects or document.is_work or len(document.sheets_of_file()) > 1)
         self.export.setEnabled(bool(exportable or document.others or document.picture.path))
         states = (
             (self._exports, exportable),
             (self.stepping, document.picture.path),
             (self._paging, document.picture.pages > 1),
+            (self._following, active and document.picture.pages > 1),
+            ([self.measure], document.scene.objects or document.picture.pages > 1),
             ([self.pin], selection.vertex),
             ([self.delete_vertex], selection.vertex or document.draft),
             ([*self._on_objects, self.compare], active),
@@ -206,8 +211,16 @@ class Actions(QObject):
         self.find = make("Find a&ll like this", self.finding.emit, "select-search", ["F"])
         self.reread = make("&Other reading of the click or box", self.rereading.emit, keys=["O"])
         listing = make("Class&es…", self.class_list.present, keys=["Ctrl+L"])
+        self._following = [
+            make("Follow forwards", lambda: self._stack.follow(self._editor.selection.ids, 1), keys=["Ctrl+Right"]),
+            make("Follow backwards", lambda: self._stack.follow(self._editor.selection.ids, -1), keys=["Ctrl+Left"]),
+        ]
+        self.measure = make("Measurements…", self._stack.measure, keys=["Ctrl+M"], tip="As a table to copy, and a plot")
         return [
             self.find,
+            *self._following,
+            self.measure,
+            make("&Pixel size…", self._stack.calibrate),
             self.reread,
             *self._on_objects[:3],
             *self._on_several,

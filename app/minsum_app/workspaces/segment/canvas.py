@@ -13,6 +13,7 @@ from minsum_app.workspaces.segment.hits import Hit, Vertex
 from minsum_app.workspaces.segment.mask_canvas import Lit, MaskCanvas, draw_bold, path_of
 from minsum_app.workspaces.segment.refining import standing
 from minsum_app.workspaces.segment.solving import Outline, Result
+from minsum_app.workspaces.segment.stack.scale import paint_scale_bar
 
 _REACH = 9  # Screen pixels.
 _SLOW_MS = 120  # An outline that has waited this long for its successor is faded.
@@ -24,6 +25,7 @@ _NOTHING = Stacked(Scene(), {})
 
 class SegmentCanvas(MaskCanvas):
     menu_wanted = Signal(object)
+    hovered_over = Signal(object)  # A point, or None.
 
     def __init__(self, editor: Editor, live: LiveSolver, document: Document) -> None:
         super().__init__()
@@ -95,6 +97,8 @@ class SegmentCanvas(MaskCanvas):
         masked = bool(active and self.stacked.masks.get(active.id))
         self.paint_masks(painter, [path_of([each.snake.polygon]) for each in outlines if each.snake and not masked])
         self._paint_selection(painter)
+        if width := self._document.scale.width:
+            paint_scale_bar(painter, QRectF(self.rect()), width / self.zoom)
         painter.setPen(QPen(QColor(255, 255, 255, 200), 0, Qt.PenStyle.DashLine))
         painter.setBrush(Qt.BrushStyle.NoBrush)
         for each in self._unmasked:
@@ -204,6 +208,7 @@ class SegmentCanvas(MaskCanvas):
         self.editor.reach = _REACH / self.zoom
         before = self.hovered
         self._pointer = point
+        self.hovered_over.emit(point)
         self.hovered = self.editor.hit(point) if point else None
         cursors = Qt.CursorShape
         over = {"vertex": cursors.PointingHandCursor, "edge": cursors.CrossCursor, "inside": cursors.SizeAllCursor}

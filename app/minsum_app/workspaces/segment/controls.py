@@ -3,13 +3,13 @@
 import math
 from functools import partial
 
-from PySide6.QtCore import QSignalBlocker, Signal
+from PySide6.QtCore import Signal
 from PySide6.QtGui import QAction
-from PySide6.QtWidgets import QCheckBox, QComboBox, QMenu, QSpinBox, QToolButton, QWidget
+from PySide6.QtWidgets import QCheckBox, QComboBox, QMenu, QToolButton, QWidget
 
 from minsum.segmentation.prompts import Settings
 from minsum.segmentation.scene import SceneObject
-from minsum_app.picture import Picture
+from minsum_app.picture_canvas import CLIPPED_SHARES
 from minsum_app.value_slider import ValueSlider, typed_number
 from minsum_app.widgets import HeightGrip, column, label, row, rule
 from minsum_app.workspaces.segment.object_list import ObjectList
@@ -17,7 +17,6 @@ from minsum_app.workspaces.segment.object_list import ObjectList
 _ENERGIES = {"region": "Colour and edges", "paper": "Edges only (paper)"}
 _WINDOWS = range(3, 33, 2)
 _MOST_STIFFNESS = 1000
-_CLIPPED = (0, 0.0001, 0.0003, 0.001, 0.0035, 0.01, 0.02, 0.05, 0.1, 0.2)
 _SHARES = [round(2 ** (power / 40), 3) for power in range(-60, 41)]  # Of the polygon's area.
 
 
@@ -60,13 +59,14 @@ class Controls(QWidget):
         self.windows, self.edge_map = QCheckBox("Search windows"), QCheckBox("Edge map")
         self.windows.setChecked(True)
 
-        self.snapped, self.page = QCheckBox("Snap"), QSpinBox(minimum=1, prefix="Page ")
-        self.page.setKeyboardTracking(False)
+        self.snapped = QCheckBox("Snap")
         self.snapped.setToolTip("Off, the selected object is exactly as it was drawn or imported")
         self._menu = QToolButton(popupMode=QToolButton.ToolButtonPopupMode.InstantPopup)
         self._menu.setText("More…")
         self.objects, self.place = ObjectList(), label(style="muted")
-        self.contrast = ValueSlider("Contrast", _CLIPPED, lambda share: f"{100 * share:g}% clipped", "For display only")
+        self.contrast = ValueSlider(
+            "Contrast", CLIPPED_SHARES, lambda share: f"{100 * share:g}% clipped", "For display only"
+        )
         self.contrast.slider.setTracking(False)
         self.refine, self.sized, self.convex = QCheckBox("Refine"), QCheckBox("Area"), QCheckBox("Convex")
         self.refine.setToolTip("Refine to the pixel. Off, the mask is the filled snake.")
@@ -103,7 +103,7 @@ class Controls(QWidget):
         self.convex.clicked.connect(lambda on: self.prior_changed.emit("convex", on, None))
 
         objects = (
-            row(label("Objects", "heading"), self.place, None, self.page, self.snapped, self._menu),
+            row(label("Objects", "heading"), self.place, None, self.snapped, self._menu),
             column(self.objects, HeightGrip(self.objects, self.objects.least_height, "object list")),
             self.contrast,
         )
@@ -143,13 +143,8 @@ class Controls(QWidget):
         self.learned.setChecked(on)
         self.learned.setText(f"Learned ({progress})" if progress else "Learned")
 
-    def show_picture(self, picture: Picture, place: str, clipped: float | None) -> None:
+    def show_picture(self, place: str, clipped: float | None) -> None:
         """Only a deep image has a share `clipped`."""
-        with QSignalBlocker(self.page):
-            self.page.setMaximum(picture.pages)
-            self.page.setValue(picture.page + 1)
-        self.page.setSuffix(f" of {picture.pages}")
-        self.page.setVisible(picture.pages > 1)
         self.place.setText(place)
         self.contrast.setVisible(clipped is not None)
         self.contrast.show_value(clipped or 0)

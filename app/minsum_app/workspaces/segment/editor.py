@@ -11,7 +11,7 @@ from minsum.formats.objects.outlined import UNNAMED
 from minsum.geometry.boxes import Box
 from minsum.geometry.masks import Mask
 from minsum.geometry.polygons import Point, as_points
-from minsum.segmentation.prompts import Polygon, Prompt, Stroke
+from minsum.segmentation.prompts import Polygon, Prompt, Settings, Stroke
 from minsum.segmentation.scene import SceneObject
 from minsum_app.sheets.classes import dressed
 from minsum_app.sheets.document import Document
@@ -56,6 +56,12 @@ class Editor:
     def editing(self) -> bool:
         """Whether a drag is under way that changes the document."""
         return bool(self._drag and not self._drag.idle and (self._drag.hit or self._drag.trail))
+
+    @property
+    def settings(self) -> Settings:
+        """Those on screen, which the next object will get."""
+        active = self.selection.active
+        return active.settings if active and not (active.verbatim or active.locked) else self._document().settings
 
     @property
     def brushing(self) -> bool:
@@ -224,10 +230,7 @@ class Editor:
             self.abandon_drag()
         document, active = self._document(), self.selection.active
         name = active.name if active else UNNAMED
-        settings = (
-            active.settings if active and not (active.verbatim or active.locked) else document.settings
-        )  # As on screen.
-        added = SceneObject(document.scene.next_id, tuple(polygons), prompt, settings=settings, name=name)
+        added = SceneObject(document.scene.next_id, tuple(polygons), prompt, settings=self.settings, name=name)
         self.selection.choose([added.id])
         drawn = (document if prompt else replace(document, draft=())).with_objects(dressed(document, added))
         self._edit(drawn.listing(drawn), None)

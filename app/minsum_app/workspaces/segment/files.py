@@ -32,6 +32,7 @@ class Files(QObject):
         super().__init__(workspace)
         self._workspace = workspace
         self._clipped = clipped
+        self._turning = object()
         self._unreadable: dict[Path | None, Path] = {}  # Where stepping from an image got to, past a bad file.
         self._progressed.connect(workspace.set_hint, Qt.ConnectionType.QueuedConnection)
 
@@ -46,7 +47,8 @@ class Files(QObject):
             self.show_image(path)
         else:
             annotated = browsing.with_annotated_image(state, path) if suffix == ".json" else None
-            self._show(annotated or browsing.with_imported(state, read_objects(path, state.picture.shape)))
+            place = state.picture.shape, state.picture.stack, state.picture.page
+            self._show(annotated or browsing.with_imported(state, read_objects(path, *place)))
 
     def open_sample(self, sample: ImageSample) -> None:
         state = self._workspace.state
@@ -80,10 +82,11 @@ class Files(QObject):
         self.turn_to(self._workspace.state.picture.page + way)
 
     def turn_to(self, page: int) -> None:
+        """Turning one page after another is one step of the history."""
         picture = self._workspace.state.picture
         with self._workspace.reporting():
             if picture.path and 0 <= page < picture.pages and page != picture.page:
-                self.show_image(picture.path, page)
+                self._workspace.edit(browsing.with_image(self._workspace.state, picture.path, page), self._turning)
 
     def list_images(self, listing: QMenu) -> None:
         """The project's, some of which no folder leads to."""
@@ -134,7 +137,8 @@ class Files(QObject):
 
     def choose_export(self, kind: str, everything: bool) -> None:
         workspace = self._workspace
-        sheets, note = browsing.every_sheet(workspace.state) if everything else ([workspace.state.sheet], "")
+        shown = workspace.state.sheets_of_file() if FORMATS[kind].whole_stack else [workspace.state.sheet]
+        sheets, note = browsing.every_sheet(workspace.state) if everything else (shown, "")
         if note:
             workspace.failed.emit(minsum.MinSumError(note))
         if everything and not any(sheet.scene.objects or sheet.is_work for sheet in sheets):

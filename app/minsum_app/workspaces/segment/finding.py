@@ -148,10 +148,10 @@ class Finder(QWidget):
 
         if not self.active:
             return
-        state, name = self._workspace.state, scene[self._examples[0]].name
+        state, example = self._workspace.state, scene[self._examples[0]]
         alike = {id: each for id, each in self._proposed.items() if each.likeness >= self._likeness}
         scene = scene.without(self._proposed.keys() - alike.keys())
-        new = [dressed(state, replace(as_object(id, each), name=name)) for id, each in alike.items() if id not in scene]
+        new = [dressed(state, as_object(id, each, example)) for id, each in alike.items() if id not in scene]
         with self._workspace.reporting():
             require_room(scene, len(new))
             self._edit(scene.with_objects(*new))
@@ -171,9 +171,10 @@ def _proposals(
     from minsum.segmentation.starting.readings import read_prompt
 
     first = scene[examples[0]]
+    photo = picture.photo.guided_by(first.settings.channels)
     if click:
         prompt = Prompt(inside=(click,))
-        readings = read_prompt(picture.photo, prompt, cancel)
+        readings = read_prompt(photo, prompt, cancel)
         ratios = [abs(math.log(sum(each.area for each in parts) / first.drawn_area)) for parts in readings]
         if min(ratios) > math.log(_MOST_SIZE_RATIO):
             raise minsum.InputError("Nothing of about the examples' size stands out there.")
@@ -182,5 +183,5 @@ def _proposals(
         scene = scene.with_objects(SceneObject(scene.next_id, polygons, settings=first.settings, name=first.name))
     scene = minsum.Session(picture.photo, cancel=cancel).solve(scene)
     added = scene[examples[-1]] if click else None
-    appearance = Appearance.of(picture.photo, [scene[id] for id in examples])
-    return [(added, propose(picture.photo, appearance, scene, cancel))]
+    appearance = Appearance.of(photo, [scene[id] for id in examples])
+    return [(added, propose(photo, appearance, scene, cancel))]

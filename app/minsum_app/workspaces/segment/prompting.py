@@ -80,7 +80,7 @@ class Prompting:
     def _read(self, prompt: Prompt, changed: SceneObject | None) -> None:
         workspace = self._workspace
         picture = workspace.state.picture
-        model = self._switch.hasty_model
+        model, channels = self._switch.hasty_model, self._editor.settings.channels
 
         def show(found: tuple[Readings, bool]) -> None:
             from minsum.segmentation.starting.readings import likest
@@ -100,7 +100,12 @@ class Prompting:
                 taken = scene[changed.id].prompted(read, readings[number])
                 workspace.edit(workspace.state.with_objects(taken))
 
-        self.reader.submit(lambda _: [_readings_of(picture, replace(prompt, reading=0), model, changed is None)], show)
+        self.reader.submit(
+            lambda _: [
+                _readings_of(picture.photo.guided_by(channels), replace(prompt, reading=0), model, changed is None)
+            ],
+            show,
+        )
 
 
 def _holds(each: SceneObject, point: Point) -> bool:
@@ -110,7 +115,7 @@ def _holds(each: SceneObject, point: Point) -> bool:
 
 
 def _readings_of(
-    picture: Picture, prompt: Prompt, model: minsum.LearnedModel | None, first_only: bool
+    photo: minsum.Photo, prompt: Prompt, model: minsum.LearnedModel | None, first_only: bool
 ) -> tuple[Readings, bool]:
     """And whether the model was heard."""
     from minsum.segmentation.evidence.learned.model import NotEncoded
@@ -118,12 +123,12 @@ def _readings_of(
 
     if model:
         with suppress(NotEncoded, minsum.ModelError):
-            return read_prompt(picture.photo, prompt, None, model, 1 if first_only else MOST_READINGS), True
-    return _readings_by_colour(picture, prompt), False
+            return read_prompt(photo, prompt, None, model, 1 if first_only else MOST_READINGS), True
+    return _readings_by_colour(photo, prompt), False
 
 
 @lru_cache(maxsize=1)
-def _readings_by_colour(picture: Picture, prompt: Prompt) -> Readings:
+def _readings_by_colour(photo: minsum.Photo, prompt: Prompt) -> Readings:
     from minsum.segmentation.starting.readings import read_prompt
 
-    return read_prompt(picture.photo, prompt)
+    return read_prompt(photo, prompt)

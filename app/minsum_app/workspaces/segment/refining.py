@@ -130,7 +130,9 @@ def _by_model_alone(model: minsum.LearnedModel, picture: Picture, each: SceneObj
     from minsum.segmentation.evidence.learned.views import view_of
 
     box = Box.holding(polygon.box for polygon in each.polygons)
-    guesses = model.guesses(picture.photo, view_of(box, picture.shape), each.prompt or Prompt(box))
+    guesses = model.guesses(
+        picture.photo.guided_by(each.settings.channels), view_of(box, picture.shape), each.prompt or Prompt(box)
+    )
     return max(guesses[WHOLE:], key=lambda guess: guess.expected_iou).mask
 
 

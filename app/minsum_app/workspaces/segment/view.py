@@ -37,6 +37,7 @@ from minsum_app.workspaces.segment.learned.switch import ModelSwitch, State
 from minsum_app.workspaces.segment.object_edits import ObjectEdits
 from minsum_app.workspaces.segment.prompting import Prompting
 from minsum_app.workspaces.segment.samples import document_of
+from minsum_app.workspaces.segment.stack.tools import StackTools
 from minsum_assets import image_samples
 
 _SNAKE = products_page("Snake", CHOICES, chooses=True)
@@ -69,7 +70,8 @@ class SegmentWorkspace(Workspace[Document, solving.Result]):
         self.comparison = Comparison()
         self.controls = Controls()
         self.files = Files(self, lambda: self.canvas.clipped)
-        self.commands = Actions(self, self.canvas, self.files, self.edits, self.controls.objects)
+        self.stack = StackTools(self, self.editor)
+        self.commands = Actions(self, self.canvas, self.files, self.edits, self.controls.objects, self.stack)
         self.switch = ModelSwitch(self)
         self.improver = Improver(self, self.editor, self.switch)
         self.prompting = Prompting(self, self.editor, self.switch)
@@ -82,9 +84,10 @@ class SegmentWorkspace(Workspace[Document, solving.Result]):
         self._stage.addWidget(self.canvas)
         self._stage.addWidget(self.comparison)
         self._stage.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Expanding)
-        stage = column(self.finder, self._stage)
+        stage = column(self.finder, self._stage, self.stack.axes)
         stage.setFocusProxy(self.canvas)
-        self.lay_out(stage, [self.controls])
+        self.add_to_footer(self.stack.value)
+        self.lay_out(stage, [self.stack.channels, self.controls])
 
     def _connect(self) -> None:
         controls, edits = self.controls, self.edits
@@ -106,7 +109,10 @@ class SegmentWorkspace(Workspace[Document, solving.Result]):
         controls.objects.picked.connect(self._pick)
         controls.objects.objects.renamed.connect(edits.rename)
         controls.objects.objects.shown.connect(lambda id, shown: edits.set_shown([id], shown))
-        controls.page.valueChanged.connect(lambda page: self.files.turn_to(page - 1))
+        self.canvas.hovered_over.connect(self.stack.show_value)
+        self.stack.axes.turned.connect(lambda page: self.live.pace(partial(self.files.turn_to, page)))
+        self.stack.channels.looks_changed.connect(self.canvas.set_channel_looks)
+        self.stack.channels.guides_changed.connect(lambda chosen: self.edit(edits.with_setting(channels=chosen)))
         controls.contrast.changed.connect(self._set_contrast)
         controls.show_menu(self.commands.object_menu)
         controls.learned.clicked.connect(self._switch_model)
@@ -130,9 +136,10 @@ class SegmentWorkspace(Workspace[Document, solving.Result]):
         return self.state.picture.path
 
     def work_in(self, state: Document) -> object:
-        drawn = {each.picture.key: (each.scene, each.draft) for each in state.sheets if each.is_work}
-        if drawn:
-            return drawn, state.settings, state.classes
+        drawn = {each.picture.key: (each.scene.objects, each.draft) for each in state.sheets if each.is_work}
+        typed = {each.picture.path: each.calibration for each in state.sheets if each.calibration}
+        if drawn or typed:
+            return drawn, typed, state.settings, state.classes
         return set(state.classes).difference([UNNAMED], *(each.scene.names for each in state.sheets))
 
     def edit(self, state: Document, gesture: object = None) -> None:
@@ -159,6 +166,7 @@ class SegmentWorkspace(Workspace[Document, solving.Result]):
     def finish_gestures(self) -> None:
         super().finish_gestures()
         self.prompting.reader.wait_until_idle()
+        self.stack.stop()
 
     def settle(self) -> None:
         self.finish_gestures()
@@ -215,8 +223,8 @@ class SegmentWorkspace(Workspace[Document, solving.Result]):
             self.commands.compare.setChecked(False)
             self._stage.setCurrentIndex(0)
         if self.state.picture is not self._shown_picture:
-            self._shown_picture = self.state.picture
-            self._show_picture()
+            before, self._shown_picture = self._shown_picture, self.state.picture
+            self._show_picture(same_file=bool(before and before.path and before.path == self.state.picture.path))
         self._show_selection()
 
     def show_result(self, result: solving.Result) -> None:
@@ -315,15 +323,15 @@ class SegmentWorkspace(Workspace[Document, solving.Result]):
         self.solve()
         self._show_selection()
 
-    def _show_picture(self) -> None:
+    def _show_picture(self, same_file: bool) -> None:
         picture, place = self.state.picture, ""
         self.editor.abandon_drag()
         self.editor.tool = self.editor.tool if self.editor.tool in ("new", "prompt") else "polygon"
-        self.selection.choose([])
+        self.selection.choose(self.selection.ids if same_file else [])
         with suppress(minsum.InputError, ValueError):
             if picture.path and len(images := images_in(picture.path.parent)) > 1:
                 place = f"on image {images.index(picture.path) + 1} of {len(images)}"
-        self.controls.show_picture(picture, place, self.canvas.clipped if self.canvas.deep else None)
+        self.controls.show_picture(place, self.canvas.clipped if self.canvas.deep else None)
         self.commands.locate.setVisible(picture.missing)
         if picture.missing:
             self.files.ask_for_missing_image()
@@ -351,6 +359,7 @@ class SegmentWorkspace(Workspace[Document, solving.Result]):
             self.controls.show_values(self.state.settings, active)
             self._list_objects()
             self._show_hint()
+            self.stack.show_document(self.state)
             self.improver.go_on()
 
     def _list_objects(self) -> None:

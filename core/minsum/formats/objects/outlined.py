@@ -10,6 +10,7 @@ import numpy as np
 from msgspec import Meta
 
 from minsum.arrays import Array
+from minsum.formats.stacks import Stack
 from minsum.geometry.masks import Mask, paint_labels
 
 Colour = Checked[str, Meta(pattern="^#[0-9a-f]{6}$")]
@@ -34,6 +35,7 @@ class Annotation:
     extras: str = ""  # labelme's other fields, as JSON.
     source: str = ""  # Its labelme shapes, as JSON.
     number: int | None = None  # The one that it had in MinSum.
+    channel: int | None = None  # The one that it was drawn on.
 
 
 class Imported(NamedTuple):
@@ -62,6 +64,7 @@ class Outlined(NamedTuple):
     source: str = ""  # labelme shapes that still give this very mask.
     unsnapped: Sequence[Array] = ()  # The polygons that it was filled from, if it is exactly those.
     locked: bool = False
+    channel: int | None = None  # The one that it was outlined on, if there was just one.
 
 
 class ObjectClass(NamedTuple):
@@ -79,6 +82,8 @@ class Annotated:
     objects: Sequence[Outlined]
     classes: Mapping[str, ObjectClass] = field(default_factory=dict)  # By name. It holds every object's.
     labelme: Path | None = None  # The labelme file that its objects came from.
+    stack: Stack = Stack()  # noqa: RUF009
+    values: Callable[[], Array | None] = lambda: None  # [y, x, channel] as stored, or None if the file is gone.
 
     def labels(self) -> Array:
         return self._painted([(each.number, each.mask) for each in self.objects])

@@ -39,7 +39,8 @@ def follow(pages: Iterable[ArrayLike], polygons: Sequence[ArrayLike], *, cancel:
     outlined = segment_objects(first, polygons, cancel=cancel)
     masks = {label: patch.in_pixels(outlined.shape) for label, patch in enumerate(outlined.patches, 1)}
     follower = Follower(first, masks)
-    labels, stops = [outlined.labels], {}
+    labels = [outlined.labels]
+    stops: dict[int, Stop] = {}
     for number, page in enumerate(later, 1):
         stops |= {label: Stop(number, reason) for label, reason in follower.advance(page, cancel).items()}
         labels.append(np.zeros_like(outlined.labels))
@@ -90,7 +91,7 @@ class Follower:
 
 
 def _shared_out(expected: Mapping[int, Expectation]) -> tuple[dict[int, Array], dict[int, Reason]]:
-    """For each object, the pixels that are nearer to a neighbour. Of two that came to one place, the less alike is lost."""
+    """The pixels that each must leave to a nearer neighbour. Of two that came to one place, the less alike is lost."""
     ids = list(expected)
     ceded = {id: np.zeros(each.box.shape, np.bool_) for id, each in expected.items()}
     stops: dict[int, Reason] = {}

@@ -10,7 +10,7 @@ from minsum.arrays import Array
 from minsum.geometry.boxes import Box
 
 _DRIFT_POINTS = 256**2  # Of the small copies whose phases are correlated.
-_CLEAR_DRIFT = 0.25  # The least share of the correlation that its peak must hold.
+_CLEAR_DRIFT = 0.4  # The most that a drift may leave of the squared difference between two pages.
 _TRAVEL_COST = 0.15  # Of correlation, for going to the end of the search. Of two like objects, the nearer wins.
 _FLOW_ROUNDS = 2
 _STIFFNESS = 0.1  # Against the mean squared gradient: where there is less, the flow stays as it was.
@@ -38,12 +38,15 @@ def drift_between(before: Array, after: Array) -> Array:
     if min(small[0].shape) < 8:
         return np.zeros(2)
     window = cv2.createHanningWindow(small[0].shape[::-1], cv2.CV_32F)
-    shift, response = cv2.phaseCorrelate(small[0] - small[0].mean(), small[1] - small[1].mean(), window)
-    return step * np.array(shift) if response > _CLEAR_DRIFT else np.zeros(2)
+    first, second = (cv2.blur((each - each.mean()) / (each.std() + 1e-12), (3, 3)) for each in small)
+    shift = np.array(cv2.phaseCorrelate(small[0] - small[0].mean(), small[1] - small[1].mean(), window)[0], np.float32)
+    moved = resampled(first, grid_of(first.shape) - shift)
+    is_clear = np.mean((second - moved) ** 2) < _CLEAR_DRIFT * np.mean((second - first) ** 2)
+    return step * shift if is_clear else np.zeros(2)
 
 
 def best_move(template: Array, surroundings: Array) -> Move:
-    """Where `template` fits best, counted from the middle of `surroundings`, which is wider by the same on all sides."""
+    """Where `template` fits best, counted from the middle of `surroundings`, which is evenly wider."""
     correlations = cv2.matchTemplate(
         surroundings - surroundings.mean(), template - template.mean(), cv2.TM_CCOEFF_NORMED
     )
@@ -57,7 +60,7 @@ def best_move(template: Array, surroundings: Array) -> Move:
 def grid_of(shape: tuple[int, ...]) -> Array:
     """[y, x]: each pixel's own (x, y)."""
     rows, columns = np.indices(shape[:2], np.float32)
-    return cv2.merge([columns, rows])
+    return np.dstack([columns, rows])
 
 
 def refined_flow(before: Array, after: Array, sources: Array, known: Array, window: int) -> Array:
@@ -88,4 +91,4 @@ def _summit(values: Array, at: int) -> float:
         return at
     before, here, after = values[at - 1 : at + 2].tolist()
     bend = before - 2 * here + after
-    return at + min(max((before - after) / (2 * bend), -0.5), 0.5) if bend < 0 else at  # type: ignore[no-any-return]
+    return at + min(max((before - after) / (2 * bend), -0.5), 0.5) if bend < 0 else at

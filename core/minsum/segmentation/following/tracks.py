@@ -1,9 +1,9 @@
 """One object as it is carried along: where it is expected on the next page, and its mask there.
 
 The object is expected to be its *key*, an earlier mask, bent as the picture under it has been. Only where the colours
-have changed since then do they move the outline. So a correction by the user, or a border with a neighbour, is kept, and
-slips do not add up. Once the object no longer looks like its key, it becomes its own new key (Matthews, Ishikawa and
-Baker, "The Template Update Problem", 2004).
+have changed since then do they move the outline. So a correction by the user, or a border with a neighbour, is kept,
+and slips do not add up. Once the object no longer looks like its key, it becomes its own new key (Matthews, Ishikawa
+and Baker, "The Template Update Problem", 2004).
 """
 
 import math
@@ -76,6 +76,7 @@ class Track:
     sources: Array  # The (x, y) in the key that each pixel has come from.
     grey: Array  # The page's colours along `axis`.
     axis: Array
+    looks: Looks
     others: Mask  # The pixels near it that look like it, and are not it.
     usual_area: float
     best_contrast: float
@@ -90,7 +91,7 @@ class Track:
         looks = Looks.of(grey, *sides)
         key = Key(distances, looks.likeness(grey), looks.costs(grey), _in_view(box, page).astype(np.float32))
         others = Mask.of((key.costs < 0) & (distances > 1), box.origin)
-        return cls(mask, box, key, grid_of(box.shape), grey, axis, others, mask.area, looks.contrast)
+        return cls(mask, box, key, grid_of(box.shape), grey, axis, looks, others, mask.area, looks.contrast)
 
     def expected_on(self, page: Array, drift: Array) -> "Expectation":
         seen = self.mask.box.grown(_length(_TEMPLATE_RIM, self.mask.area)) & Box.of_shape(page.shape) & self.box
@@ -135,10 +136,12 @@ class Expectation:
     def settle(self, page: Array, ceded: Array) -> Track | Reason:
         """Its track on this page, or why it has none. `ceded` are the pixels that its neighbours have more right to."""
         track, in_view, looks = self.track, self.in_view, self.looks
-        expected_area = np.count_nonzero((self.distances < 0) & in_view)
+        expected_area = int(np.count_nonzero((self.distances < 0) & in_view))
         if expected_area < max(_LEAST_AREA, _LEAST_SHARE * track.usual_area) and not in_view[self.distances < 1].all():
             return "left the image"
         if self.correlation < _LEAST_CORRELATION or looks.contrast < _LEAST_CONTRAST * track.best_contrast:
+            if self._new_blobs(ceded | ~in_view) >= 2:
+                return "divided"
             at_frame = not in_view[self.distances < 2].all() and track.mask.area < track.usual_area
             return "left the image" if at_frame else "was lost"
 
@@ -146,7 +149,7 @@ class Expectation:
         pixels = self._cut(evidence - _KEPT * resampled(track.key.costs, self.sources), in_view & ~ceded, expected_area)
         pixels, has_split = self._main_part(pixels)
         area = np.count_nonzero(pixels)
-        if has_split or (area < _SHRUNK * track.usual_area and self._has_sister(evidence, pixels, ceded | ~in_view)):
+        if has_split or (area < _SHRUNK * track.usual_area and self._new_blobs(pixels | ceded | ~in_view)):
             return "divided"
         if area < max(_LEAST_AREA, _LEAST_SHARE * expected_area) or self._is_on_another(pixels):
             return "was lost"
@@ -179,14 +182,14 @@ class Expectation:
         areas = np.bincount(parts[pixels].astype(np.int64))
         before = cv2.connectedComponents(self.track.mask.pixels.view(np.uint8))[0] - 1
         kept = np.argsort(-areas)[: min(before, count - 1)]
-        return np.isin(parts, kept), np.count_nonzero(areas > _DAUGHTER * self.track.usual_area) > before
+        return np.isin(parts, kept), bool(np.sum(areas > _DAUGHTER * self.track.usual_area) > before)
 
-    def _has_sister(self, evidence: Array, pixels: Array, taken: Array) -> bool:
-        """Whether something like it lies beside it, where there was nothing else before."""
-        new = (evidence < 0) & ~pixels & ~taken & ~self._others()
+    def _new_blobs(self, taken: Array) -> int:
+        """How many things like a daughter lie here, where there was nothing but this object before."""
+        new = (self.track.looks.costs(self.grey) < 0) & ~taken & ~self._others()
         solid = cv2.morphologyEx(new.view(np.uint8), cv2.MORPH_OPEN, np.ones((3, 3), np.uint8))
         areas = cv2.connectedComponentsWithStats(solid)[2][1:, cv2.CC_STAT_AREA]
-        return bool((areas > _DAUGHTER * self.track.usual_area).any())
+        return int(np.sum(areas > _DAUGHTER * self.track.usual_area))
 
     def _is_on_another(self, pixels: Array) -> bool:
         return bool(self._others()[pixels].mean() > 0.5)
@@ -204,7 +207,8 @@ class Expectation:
         if changed > _OUTGROWN * mask.area or strain > _length((_MOST_STRAIN, 4), mask.area):
             return replace(Track.begun(mask, page), usual_area=usual_area, best_contrast=best_contrast)
         others = Mask.of((evidence < 0) & (self.distances > 1) & ~pixels, self.box.origin)
-        return Track(mask, self.box, track.key, self.sources, self.grey, track.axis, others, usual_area, best_contrast)
+        moved = replace(track, mask=mask, box=self.box, sources=self.sources, grey=self.grey, looks=self.looks)
+        return replace(moved, others=others, usual_area=usual_area, best_contrast=best_contrast)
 
 
 def _in_view(box: Box, page: Array) -> Array:

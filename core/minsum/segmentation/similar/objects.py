@@ -36,22 +36,23 @@ def find_similar(
     session, scene = Session(image, cancel=cancel), scene_of(examples)
     answers = session.answers(scene)
     scene = answered(scene, answers)
-    scene = with_similar(session.photo, scene, Appearance.of(session.photo, scene.objects), likeness, cancel)
+    scene = with_similar(
+        session.photo, scene, Appearance.of(session.photo, scene.objects), likeness, scene.objects[0], cancel
+    )
     answers |= session.answers(scene)
     failed = [id for id, answer in answers.items() if answer.error]
     return segmentation_of(session, scene.without(failed), answers)
 
 
 def with_similar(
-    photo: Photo, scene: Scene, appearance: Appearance, likeness: float, cancel: Cancel | None, name: str = ""
+    photo: Photo, scene: Scene, appearance: Appearance, likeness: float, example: SceneObject, cancel: Cancel | None
 ) -> Scene:
     """With a pending object for each proposal that is at least so alike."""
     if not 0 <= likeness <= 1:
         raise InputError(f"The likeness must be between 0 and 1, not {likeness!r}.")
     proposals = [each for each in propose(photo, appearance, scene, cancel) if each.likeness >= likeness]
     require_room(scene, len(proposals))
-    objects = (as_object(id, each) for id, each in enumerate(proposals, scene.next_id))
-    return scene.with_objects(*(replace(each, name=name or each.name) for each in objects))
+    return scene.with_objects(*(as_object(id, each, example) for id, each in enumerate(proposals, scene.next_id)))
 
 
 def require_room(scene: Scene, count: int) -> None:
@@ -59,9 +60,16 @@ def require_room(scene: Scene, count: int) -> None:
         raise InputError(f"{count:,} objects are that alike, and the limit is {MOST_OBJECTS:,}. Raise the likeness.")
 
 
-def as_object(id: int, proposal: Proposal) -> SceneObject:
+def as_object(id: int, proposal: Proposal, example: SceneObject) -> SceneObject:
     """Convex, and of about the size that was proposed. So those that touch are solved as one model."""
     area = max(1, round(proposal.polygon.area))
+    settings = replace(_SETTINGS, channels=example.settings.channels)
     return SceneObject(
-        id, (proposal.polygon,), area=area, area_strength=_AREA_STRENGTH, convex=True, settings=_SETTINGS
+        id,
+        (proposal.polygon,),
+        area=area,
+        area_strength=_AREA_STRENGTH,
+        convex=True,
+        settings=settings,
+        name=example.name,
     )

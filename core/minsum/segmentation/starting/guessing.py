@@ -16,13 +16,13 @@ from minsum.segmentation.starting.lattice import main_parts, step_for
 _POINTS = 40_000  # Of the lattice on which a guess is traced.
 _LEAST_PART = 0.05  # Of the largest.
 _SPECK, _CLEAR = 0.02, 0.8  # A guess with less of the largest one's area is a reading only if it is so stable.
+_AT_A_LOSS = 0.55  # A stability.
 # The weights of a score's terms, against 1 for stability.
 _OWN_ESTIMATE = 0.2
 _SIZE = 0.15  # For each factor of e in area.
 _FRAME = 1.0  # For the share of the view's frame that it covers, as a background would.
 _WRONG_CLICK = 0.5
 _FILLS_BOX = 2.0
-_GROUND = 2.0  # For holding a box's corners and not its middle, as the ground round an object does.
 _EXPECTED = 0.2  # For the guess that suits the number of clicks.
 
 
@@ -45,7 +45,15 @@ def _ranked(guesses: list[Guess], prompt: Prompt) -> list[Guess]:
     expected = None if prompt.box else guesses[WHOLE if clicks == 1 else UNAMBIGUOUS]
     largest = max(each.share for each in guesses)
     found = (each for each in guesses if each.share > _SPECK * largest or (each.share and each.stability > _CLEAR))
+    found = (each for each in found if not prompt.box or _is_boxed(each, prompt.box))
     return sorted(found, key=lambda each: -_score(each, prompt) - _EXPECTED * (each is expected))
+
+
+def _is_boxed(guess: Guess, box: Box) -> bool:
+    """A loose box leaves the model at a loss, or is taken for the ground, which holds its corners and no more."""
+    corners = np.array([(x, y) for x in (box.left + 1, box.right - 2) for y in (box.top + 1, box.bottom - 2)])
+    is_ground = guess.holds(corners).sum() >= 3 and not guess.holds(corners.mean(axis=0))[0]
+    return guess.stability > _AT_A_LOSS and not is_ground
 
 
 def _score(guess: Guess, prompt: Prompt) -> float:
@@ -55,10 +63,6 @@ def _score(guess: Guess, prompt: Prompt) -> float:
     score = guess.stability + _OWN_ESTIMATE * guess.expected_iou + _SIZE * math.log(guess.share)
     if prompt.box:
         score += _FILLS_BOX * (guess.box & prompt.box).area / Box.holding([guess.box, prompt.box]).area
-        left, top, right, bottom = prompt.box
-        corners = [(x, y) for x in (left + 1, right - 2) for y in (top + 1, bottom - 2)]
-        middle = (left + right) / 2, (top + bottom) / 2
-        score -= _GROUND * (guess.holds(np.array(corners)).sum() >= 3 and not guess.holds(np.array(middle))[0])
     else:
         logits = guess.logits
         score -= _FRAME * np.mean(np.r_[logits[0], logits[-1], logits[:, 0], logits[:, -1]] > 0)

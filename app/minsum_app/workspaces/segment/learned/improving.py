@@ -91,13 +91,13 @@ class Improver(QObject):
     ) -> Iterator[tuple[object, str, Callable[[], object]]]:
         from minsum.segmentation.evidence.learned.views import view_of
 
-        active = self._editor.selection.active
+        active, channels = self._editor.selection.active, self._editor.settings.channels
         boxes = [each.box for each in active.outlines] if active else []
         views = [view_of(Box.holding(boxes), picture.shape)] if boxes else []
         for view in (*views, Box.of_shape(picture.shape)):
-            yield view, "Encoding the image…", partial(lambda view: model.prepare(picture.photo, view), view)
+            yield (view, channels), "Encoding the image…", partial(_prepare, model, picture, channels, view)
         if picture.path:
-            yield "next", "Encoding the next image…", partial(_prepare_next, model, picture)
+            yield "next", "Encoding the next image…", partial(_prepare_next, model, picture, channels)
 
     def _start(self, doing: str, work: Callable[[minsum.Cancel], Any], show: Callable[[Any], None]) -> None:
         self.doing = doing
@@ -156,7 +156,7 @@ def _improved(model: minsum.LearnedModel, document: Document, each: SceneObject,
     try:
         photo = document.picture.photo
         if each.prompt and _awaits_reading(each):
-            (polygons,) = read_prompt(photo, each.prompt, cancel, model, most=1)
+            (polygons,) = read_prompt(photo.guided_by(each.settings.channels), each.prompt, cancel, model, most=1)
             each = each.prompted(replace(each.prompt, by_model=True), polygons)
         session = minsum.Session(photo, each.loop, evidence=model, cancel=cancel)
         return session.solve(document.scene.with_objects(each.edited()))[each.id]
@@ -164,9 +164,13 @@ def _improved(model: minsum.LearnedModel, document: Document, each: SceneObject,
         return each.edited()
 
 
-def _prepare_next(model: minsum.LearnedModel, picture: Picture) -> None:
+def _prepare(model: minsum.LearnedModel, picture: Picture, channels: tuple[int, ...], view: Box) -> None:
+    model.prepare(picture.photo.guided_by(channels), view)
+
+
+def _prepare_next(model: minsum.LearnedModel, picture: Picture, channels: tuple[int, ...]) -> None:
     if following := picture_after(picture):
-        model.prepare(minsum.Photo(following.pixels))
+        model.prepare(minsum.Photo(following.through(channels)))
 
 
 def _unless_unreadable(work: Callable[[], object], _: minsum.Cancel) -> None:
