@@ -71,6 +71,9 @@ def write_files(folder):
     Image.fromarray(data.coins()).save(folder / "a.png")
     Image.fromarray(data.chelsea()).save(folder / "b.jpg")
     tifffile.imwrite(folder / "c.tif", np.uint16(data.coins()[:100]) * np.arange(1, 6, dtype=np.uint16)[:, None, None])
+    drifting = np.array([np.roll(data.chelsea()[:120, :160], 2 * each, axis=1).transpose(2, 0, 1) for each in range(6)])
+    fields = {"axes": "TZCYX", "unit": "um"}
+    tifffile.imwrite(folder / "d.tif", drifting.reshape(3, 2, 3, 120, 160), imagej=True, metadata=fields)
     np.savetxt(folder / "points.csv", np.random.default_rng(0).uniform(0, 300, (12, 2)), delimiter=",")
     np.save(folder / "m.npy", np.random.default_rng(0).random((40, 40)))
     (folder / "items.csv").write_text("item,score\na,1\nb,2\nc,3\n")
@@ -207,6 +210,7 @@ class Monkey:
         if workspace.title == "Segment":
             workspace.prompting.reader.wait_until_idle()
             workspace.finder.searcher.wait_until_idle()
+            workspace.stack.worker.wait_until_idle()
         list(workspace.timing.rows.values())[-1].click()
         workspace.finish_background_jobs()
         while not workspace.solved and (workspace.live.busy or workspace.scheduler.following):

@@ -1,15 +1,18 @@
 """Takes the screenshots and the recording in docs/images from the real window. Usage: python docs/screenshots.py"""
 
 import sys
+import tempfile
 import time
 from pathlib import Path
 
 import numpy as np
+import tifffile
 from PIL import Image, ImageDraw
 from PySide6.QtCore import QPoint
 from PySide6.QtGui import QImage
 from PySide6.QtTest import QTest
 
+from minsum import Polygon
 from minsum_app import theme
 from minsum_app.workspaces.match.samples import star_pattern, two_views
 from minsum_assets import image_samples
@@ -63,6 +66,35 @@ class Film:
         first.save(path, save_all=True, append_images=rest, duration=self.durations, loop=0)
 
 
+def follow(shell, folder):
+    """On a synthetic time-lapse of two channels."""
+    rng, (rows, columns) = np.random.default_rng(3), np.indices((300, 420))
+    centres = np.mgrid[50:400:80, 50:280:70].reshape(2, -1).T + rng.uniform(-16, 16, (20, 2))
+    radii, speeds = rng.uniform(11, 17, (20, 2)), rng.normal(0, 0.8, (20, 2))
+    frames = []
+    for frame in range(12):
+        places = zip(centres + frame * speeds, radii, strict=True)
+        distances = np.min([np.hypot((columns - x) / a, (rows - y) / b) for (x, y), (a, b) in places], axis=0)
+        frames.append(rng.poisson([60 + 300 * (distances < 1), 40 + 160 * np.exp(-((distances - 1.5) ** 2) * 3)]))
+    fields = {"axes": "TCYX", "TimeIncrement": 300, "PhysicalSizeX": 0.65, "PhysicalSizeY": 0.65}
+    fields["Channel"] = {"Name": ["DAPI", "GFP"], "Color": [0x4060FFFF, 0x00FF00FF]}
+    tifffile.imwrite(folder / "synthetic.ome.tif", np.uint16(frames), metadata=fields)
+
+    shell.open(folder / "synthetic.ome.tif")
+    segment = shell.workspace
+    segment.stack.channels.rows[1].guides.click()
+    for centre in centres:
+        segment.editor.add(
+            [Polygon.of(centre + 17 * np.array([(1, 0), (0.7, 0.7), (0, 1), (-0.7, 0.7), (-1, 0), (0, -1)]))]
+        )
+    segment.stack.follow(list(segment.state.scene.places), 1)
+    segment.stack.worker.wait_until_idle()
+    segment.files.turn_to(8)
+    theme.apply(theme.DARK, shell)
+    QTest.qWait(500)
+    shell.grab().save(str(IMAGES / "follow.png"))
+
+
 def record(shell):
     film, (segment, match, text, *_) = Film(shell), shell.workspaces
     theme.apply(theme.DARK, shell)
@@ -108,3 +140,5 @@ if __name__ == "__main__":
         shell.tabs.setCurrentIndex(1)
         shell.workspace.edit(two_views())
         capture(shell, "align", theme.DARK)
+    with window() as opened, tempfile.TemporaryDirectory() as scratch:
+        follow(opened, Path(scratch))

@@ -124,7 +124,7 @@ def test_a_project_of_version_1_opens_on_the_right_planes(user, tmp_path):
 
     def sheet(page, centre, radii):
         picture = {"name": "cells.tif", "height": 110, "width": 130, "path": "cells.tif", "page": page, "pages": 18}
-        return {"picture": picture, "shapes": [{"points": ring(centre, radii).tolist()}]}
+        return {"picture": picture, "shapes": [{"name": "object", "points": ring(centre, radii).tolist()}]}
 
     document = {**sheet(6, (74, 40), (13, 11)), "others": [sheet(7, (55, 45), (25, 41))]}
     write_archive(

@@ -105,9 +105,9 @@ def _grid(alignment: "Alignment") -> Any:
 
 def require_alignment_file(path: Path, image: Array, source: Path | None) -> None:
     if path.suffix.lower() in WRITTEN_SUFFIXES:
-        require_writable(path, image)
         if source and has_more_planes(source) and path.suffix.lower() not in (".tif", ".tiff"):
             raise InputError(f"{source.name} has several pages or channels. Save it as .tif, which keeps them all.")
+        require_writable(path, image)
     elif path.suffix.lower() not in (".csv", ".json"):
         raise InputError(f"An alignment is saved as .png, .tif, .jpg, .csv or .json, and {path.name} is none of them.")
 

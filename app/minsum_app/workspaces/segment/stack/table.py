@@ -55,6 +55,7 @@ class MeasurementsWindow(QDialog):
         cells = QTableView()
         cells.setModel(_Cells(table, self))
         cells.verticalHeader().hide()
+        cells.verticalHeader().setDefaultSectionSize(self.fontMetrics().lineSpacing() + 6)
         cells.horizontalHeader().setResizeContentsPrecision(20)
         cells.resizeColumnsToContents()
         self.copy = QPushButton("Copy the table")

@@ -6,6 +6,7 @@ from functools import partial, reduce
 from typing import Any
 
 from PySide6.QtCore import QObject, Qt
+from PySide6.QtWidgets import QSizePolicy
 
 import minsum
 from minsum.formats.objects.measurements import table_of, time_axis
@@ -37,6 +38,7 @@ class StackTools(QObject):
         self._applied = 0  # and how many of them the document has.
         self._run: tuple[str, int, int] = "", 0, 0  # Its axis, and its numbers of objects and of pages.
         self.axes, self.channels, self.value = AxesBar(), ChannelPanel(), label(style="muted")
+        self.value.setSizePolicy(QSizePolicy.Policy.Fixed, QSizePolicy.Policy.Preferred)
         self.worker = LiveSolver(self)
         self.worker.finished.connect(self._apply)
         self.worker.failed.connect(workspace.failed)

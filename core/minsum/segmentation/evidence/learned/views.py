@@ -40,7 +40,7 @@ class Guess(NamedTuple):
     @property
     def cell(self) -> Array:
         """A cell's width and height in pixels."""
-        return np.array(self.view.shape[::-1]) / self.logits.shape[::-1]
+        return np.asarray(np.divide(self.view.shape, self.logits.shape)[::-1])
 
     def on_lattice(self, origin: Array, shape: tuple[int, ...], step: int) -> Array:
         """The logits at blocks of `step` × `step` pixels, of which the first is block `origin` (x, y)."""
@@ -51,8 +51,7 @@ class Guess(NamedTuple):
         flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
         matrix = np.c_[np.diag(scale), shift]
         size = shape[1], shape[0]
-        logits: Array = cv2.warpAffine(self.logits, matrix, size, flags=flags, borderMode=cv2.BORDER_REPLICATE)
-        return logits
+        return np.asarray(cv2.warpAffine(self.logits, matrix, size, flags=flags, borderMode=cv2.BORDER_REPLICATE))
 
     def holds(self, points: Array) -> Array:
         """For each (x, y) pixel."""
