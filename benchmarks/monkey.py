@@ -64,6 +64,7 @@ KEYS = [
         "F",
     ]
 ]
+NEVER = "Quit", "Choose the model", "Choose the model…", "Use the learned model"  # Those would download it.
 PATIENCE = 120  # Seconds.
 
 
@@ -171,11 +172,12 @@ class Monkey:
         menus = self.shell.menuBar().findChildren(QMenu, options=Qt.FindChildOption.FindDirectChildrenOnly)
         actions = [each for menu in menus for each in all_actions(menu) if each.isEnabled() and not each.menu()]
         self.random.choice(
-            [each for each in actions if each.iconText() != "Quit"] + [self.shell.workspace.undo] * 6
+            [each for each in actions if each.iconText() not in NEVER] + [self.shell.workspace.undo] * 6
         ).trigger()
 
     def control(self):
         buttons = [each for each in self.widgets(QAbstractButton) if not each.inherits("QToolButton")]
+        buttons = [each for each in buttons if each.text() != "Learned"]
         widget = self.random.choice(buttons + self.widgets(QSlider) + self.widgets(QComboBox))
         keys = (
             [Qt.Key.Key_Up, Qt.Key.Key_Down]

@@ -55,6 +55,14 @@ def test_an_ome_file_gives_its_units_and_its_channels(tmp_path):
     assert stack.channels == (("DAPI", "#0000ff"), ("GFP", "#00ff00"))
 
 
+def test_imagejs_deep_colour_has_channels_and_a_z_stack_has_no_time(tmp_path):
+    description = "ImageJ=1.54f\nchannels=3\nunit=um\nspacing=4\nfinterval=130\n"
+    tifffile.imwrite(tmp_path / "a.tif", np.uint16(COLOUR), description=description, metadata=None)
+    stack = stack_of(tmp_path / "a.tif")
+    assert len(stack.channels) == 3 and not stack.calibration.interval
+    assert np.array_equal(read_page(tmp_path / "a.tif"), COLOUR)
+
+
 def test_a_scan_at_300_dpi_has_no_calibration(tmp_path):
     tifffile.imwrite(tmp_path / "a.tif", COLOUR, resolution=(118, 118), resolutionunit="centimeter")
     assert stack_of(tmp_path / "a.tif").calibration == Calibration()
@@ -185,3 +193,52 @@ def test_following_through_slices_gives_the_volume(tmp_path):
     assert main(list(map(str, words))) == 0
     (volume,) = {float(each["volume_um3"]) for each in csv.DictReader((tmp_path / "m.csv").open())}
     assert volume == pytest.approx(4 / 3 * np.pi * 20**3, rel=0.05)
+
+
+@pytest.mark.parametrize(
+    ("name", "shape", "options"),
+    [
+        ("a.ome.tif", (300, 8, 9), {}),
+        ("a.tif", (5, 8, 9, 3), {"imagej": True}),
+        ("a.tif", (20, 8, 9), {"imagej": True}),
+    ],
+)
+def test_a_scripts_unnamed_axis_is_pages(tmp_path, name, shape, options):
+    tifffile.imwrite(tmp_path / name, np.zeros(shape, np.uint8), **options)
+    assert stack_of(tmp_path / name).pages == shape[0]
+
+
+@pytest.mark.parametrize(
+    "description",
+    [
+        "ImageJ=1.54f\nunit=um\nspacing=0,5\n",
+        "ImageJ=1.54f\nimages=6\nchannels=2\nframes=3\n",
+        '<?xml version="1.0"?><OME>&</OME>',
+    ],
+)
+def test_faulty_metadata_does_not_hide_the_pixels(tmp_path, description):
+    tifffile.imwrite(tmp_path / "a.tif", GREY, description=description, metadata=None, compression="zlib")
+    assert np.array_equal(read_image(tmp_path / "a.tif"), GREY)
+
+
+@pytest.mark.parametrize(("axes", "shape"), [("CYX", (2,)), ("ZCYX", (2, 2))])
+def test_rois_keep_their_series_and_series_that_differ_give_no_scale(tmp_path, axes, shape):
+    with tifffile.TiffWriter(tmp_path / "s.ome.tif") as file:
+        for size in (1, 0.25, 1):
+            file.write(np.tile(GREY, (*shape, 1, 1)), metadata={"axes": axes, "PhysicalSizeX": size})
+    stack = stack_of(tmp_path / "s.ome.tif")
+    words = [
+        "segment",
+        tmp_path / "s.ome.tif",
+        "--box",
+        18,
+        16,
+        62,
+        48,
+        "--page",
+        stack.pages,
+        "--out",
+        tmp_path / "r.zip",
+    ]
+    assert main(list(map(str, words))) == 0 and stack.calibration == Calibration()
+    assert read_objects(tmp_path / "r.zip", TRUTH.shape, stack).annotations[0].page == stack.pages - 1

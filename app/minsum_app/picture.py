@@ -78,6 +78,8 @@ class Picture:
     @property
     def planes(self) -> Array:
         """Its pixels or, if it has channels, [y, x, channel]."""
+        if self.flat and self.stack.channels:
+            raise minsum.InputError(f"{self.name} is back. Save the project and open it again, to see its objects.")
         pixels = _read(self) if self.held is None else self.held
         if pixels.shape[:2] != self.shape:
             now, then = (f"{shape[1]} × {shape[0]}" for shape in (pixels.shape, self.shape))

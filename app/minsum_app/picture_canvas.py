@@ -1,6 +1,7 @@
 """A canvas with a picture behind it."""
 
 import math
+from collections.abc import Iterator
 from contextlib import suppress
 from functools import lru_cache
 
@@ -31,7 +32,7 @@ class PictureCanvas(Canvas):
         self._ranges: _Ranges = ()
 
     def show_picture(self, picture: Picture | None, part: QRectF | None = None) -> None:
-        """Another page of the same stack is shown at the same zoom and contrast."""
+        """Another page of the same stack is shown at the same zoom."""
         before, self._picture = self._picture, picture
         same_stack = before and picture and before.path and (before.path, before.shape) == (picture.path, picture.shape)
         if not (before and picture and before.stack.channels == picture.stack.channels):
@@ -44,14 +45,18 @@ class PictureCanvas(Canvas):
 
     def set_channel_looks(self, shares: tuple[float | None, ...]) -> None:
         """The share of each channel's pixels that is clipped, or None to hide it."""
-        self._channel_shares, self._ranges = shares, ()
+        before = self._channel_shares or (USUALLY_CLIPPED,) * len(shares)
+        self._ranges = tuple(
+            kept if old == new else None for kept, old, new in zip(self._ranges, before, shares, strict=False)
+        )
+        self._channel_shares = shares
         self.set_contrast(self.clipped)
 
     def set_contrast(self, clipped: float) -> None:
         self.clipped, self._levels, self.deep = clipped, [], False
         with suppress(InputError):  # The solver reports an image that can no longer be read.
             if self._picture and self._picture.stack.channels:
-                self._ranges = self._ranges or _ranges_of(self._picture.planes, self._channel_shares)
+                self._ranges = tuple(_ranges_of(self._picture.planes, self._channel_shares, self._ranges))
                 self._levels = _composite_pyramid(self._picture, self._ranges)
             elif self._picture:
                 self.deep = self._picture.pixels.dtype != np.uint8
@@ -95,9 +100,17 @@ def _composite_pyramid(picture: Picture, ranges: _Ranges) -> list[QImage]:
     return [to_image(composite(picture.planes, [each.colour for each in picture.stack.channels], ranges))]
 
 
-def _ranges_of(planes: Array, shares: tuple[float | None, ...]) -> _Ranges:
-    pairs = zip(np.moveaxis(planes, 2, 0), shares or [USUALLY_CLIPPED] * planes.shape[2], strict=True)
-    return tuple(None if share is None else usual_range(plane, share, 1 - share) for plane, share in pairs)
+def _ranges_of(
+    planes: Array, shares: tuple[float | None, ...], earlier: _Ranges
+) -> Iterator[tuple[float, float] | None]:
+    """They only widen from page to page, so that fading shows and a brighter page does not burn out."""
+    for channel, share in enumerate(shares or [USUALLY_CLIPPED] * planes.shape[2]):
+        if share is None:
+            yield None
+            continue
+        low, high = usual_range(planes[..., channel], share, 1 - share)
+        least, most = (earlier and earlier[channel]) or (low, high)
+        yield min(low, least), max(high, most)
 
 
 def to_image(pixels: Array) -> QImage:

@@ -82,6 +82,16 @@ def test_following_is_one_step_and_a_correction_is_carried_on(microscopist):
     assert np.array_equal(user.mask(), corrected) and user.workspace.state.scene.next_id == 3
 
 
+def test_an_object_that_now_stops_sooner_loses_the_rest_of_its_old_track(microscopist):
+    user = microscopist
+    follow(user)
+    user.drag((70, 40), (90, 70), (105, 90))
+    user.result()
+    follow(user)
+    assert "Object 1 was lost at frame 2" in user.workspace.stack.axes.report.text()
+    assert not any(each.scene.objects for each in user.workspace.state.others)
+
+
 def test_the_value_under_the_pointer_and_a_hidden_channel(microscopist):
     user = microscopist
     user.qtbot.mouseMove(user.canvas, user.at((55, 60)))

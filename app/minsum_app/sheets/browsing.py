@@ -55,6 +55,7 @@ def picture_after(picture: Picture) -> Picture | None:
 
 def with_image(document: Document, path: Path, page: int = 0) -> Document:
     """It is read afresh, in case it has changed."""
+    document = on_planes(document)
     known = document.known((canonical(path), page))
     if known:
         return document.showing(replace(known, picture=known.picture.at(path))).numbered_apart()
@@ -101,7 +102,9 @@ def with_imported(document: Document, imported: Imported) -> Opened:
         )
     for page in sorted(pages, key=lambda page: (page == picture.page, -page)):
         blank = Sheet(picture.on_page(page), calibration=document.calibration)
-        document = _with_annotations(document.showing(document.known(blank.picture.key) or blank), pages[page])
+        document = _with_annotations(
+            document.showing(document.known(blank.picture.key) or blank).numbered_apart(), pages[page]
+        )
     return Opened(document.numbered_apart(), imported.note)
 
 
@@ -157,7 +160,9 @@ def sheet_order(sheet: Sheet) -> tuple[list[object], int]:
 def relocated(document: Document, path: Path) -> Document:
     """The missing image on screen is at `path`, and other missing ones may be beside it."""
     picture = document.picture.at(path)
-    if not (picture.on_page(0) if picture.flat else picture).planes.size or document.known(picture.key):
+    if not (
+        Picture(picture.name, picture.shape, picture.path) if picture.flat else picture
+    ).planes.size or document.known(picture.key):
         raise InputError(f"{path.name} has objects of its own already.")
 
     def found(sheet: Sheet) -> Sheet:

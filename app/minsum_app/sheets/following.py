@@ -23,6 +23,7 @@ class Step(NamedTuple):
     picture: Picture
     objects: Sequence[SceneObject]
     stops: Mapping[int, str]  # Why each of these did not reach it.
+    stale: Sequence[int]  # Objects that an earlier run left here, beyond where they now stop.
 
 
 def pages_ahead(picture: Picture, axis: str, way: int) -> list[int]:
@@ -42,10 +43,16 @@ def follow(document: Document, ids: Sequence[int], axis: str, way: int, cancel: 
     by_channels: dict[tuple[int, ...], dict[int, Mask]] = defaultdict(dict)
     for id in filter(shown.get, ids):
         by_channels[scene[id].settings.channels][id] = shown[id]
-    followers = {channels: Follower(start.through(channels), masks) for channels, masks in by_channels.items()}
+    # A time-lapse is often saved as slices, and then has an interval.
+    in_depth = axis == "slice" and ("frame" in start.stack.axes or not document.scale.interval)
+    followers = {
+        channels: Follower(start.through(channels), masks, in_depth) for channels, masks in by_channels.items()
+    }
 
+    stopped: list[int] = []
     for page in pages_ahead(start, axis, way):
-        if not any(each.masks for each in followers.values()):
+        followers = {channels: each for channels, each in followers.items() if each.masks}
+        if not followers and not stopped:
             return
         picture = start.on_page(page)
         present = (document.known(picture.key) or Sheet(picture)).scene
@@ -54,31 +61,36 @@ def follow(document: Document, ids: Sequence[int], axis: str, way: int, cancel: 
             stops |= follower.advance(picture.through(channels), cancel)
             for id, mask in follower.masks.items():
                 if _is_free(present, id):
-                    objects.append(_carried(scene[id], mask))
+                    objects.append(_carried(scene[id], mask, way))
                 elif (own := present[id].mask or EMPTY).overlaps(mask):
                     follower.take_up({id: own})
                 else:
                     follower.drop(id)
                     stops[id] = _TAKEN
-        yield Step(picture, objects, stops)
+        stopped = [id for id in (*stopped, *stops) if id in present and present[id].followed == way]
+        yield Step(picture, objects, stops, stopped)
 
 
 def with_step(document: Document, step: Step) -> Document:
     sheet = document.known(step.picture.key) or Sheet(step.picture, calibration=document.calibration_for(step.picture))
     objects = [each for each in step.objects if _is_free(sheet.scene, each.id)]
-    return document.with_sheet(sheet.with_objects(*objects)) if objects else document
+    scene = sheet.scene.without(id for id in step.stale if _is_free(sheet.scene, id)).with_objects(*objects)
+    return document if scene == sheet.scene else document.with_sheet(sheet.with_scene(scene))
 
 
 def describe_stops(step: Step, axis: str) -> list[str]:
     at = getattr(step.picture.stack.place_of(step.picture.page), axis) + 1
-    return [f"Object {id} {reason} at {AXIS_NAMES[axis]} {at}." for id, reason in sorted(step.stops.items())]
+    wording = {"was lost": "ended"} if axis == "slice" else {}
+    return [
+        f"Object {id} {wording.get(why, why)} at {AXIS_NAMES[axis]} {at}." for id, why in sorted(step.stops.items())
+    ]
 
 
 def _is_free(scene: Scene, id: int) -> bool:
     """Only what was itself followed is ever replaced."""
-    return id not in scene or (scene[id].followed and not scene[id].locked)
+    return id not in scene or (bool(scene[id].followed) and not scene[id].locked)
 
 
-def _carried(source: SceneObject, mask: Mask) -> SceneObject:
+def _carried(source: SceneObject, mask: Mask, way: int) -> SceneObject:
     bare = replace(source, polygons=(), given=Given(mask), prompt=None, strokes=(), marks=Marks(), remnant=EMPTY)
-    return replace(bare, mask=mask, area=None, convex=False, snapped=True, locked=False, source="", followed=True)
+    return replace(bare, mask=mask, area=None, convex=False, snapped=True, locked=False, source="", followed=way)

@@ -6,7 +6,7 @@ import numpy as np
 
 from minsum.arrays import Array
 
-_SAMPLE = 100_000
+_SAMPLE = 40_000
 _FAINT, _BRIGHT = 0.01, 0.999  # The quantiles between which channels are made equal.
 
 

@@ -19,15 +19,17 @@ SUFFIXES = (".csv", ".tsv", ".txt", ".json")
 _SPREADSHEET_ERROR = re.compile(r"#(N/A|[A-Z/0]+[!?]|#{2,})")
 _UNIT = re.compile(r"[\s_]*([(\[].*[)\]]|px|pixels?)$")
 _UNITS = (["px"], ["pixel"], ["pixels"], ["-"], ["deg"])  # What a row of units under the header may hold.
-_PLACE = r"pos(ition)?|coord(inate)?|(location_)?cent(er|re)|loc(ation)?|m|c|px|pix(el)?|point"
+_PLACE = r"pos(ition)?|coord(inate)?|(location_)?cent(er|re)|loc(ation)?|px|pix(el)?|point"
 _NUMBERED_AXIS = re.compile(r"(axis|centroid|dim)[-_ ](\d)")  # As napari and scikit-image write them: x is the last.
+_SKY = sky.RIGHT_ASCENSION, sky.DECLINATION
 _AXES = (
     (re.compile("x"), re.compile("y")),
     (re.compile("col|column"), re.compile("row")),
     tuple(re.compile(rf"{axis}[_ -]?(centroid|image)|centroid[_ -]?{axis}") for axis in "xy"),
     tuple(re.compile(rf"{axis}[_ .-]?({_PLACE})|({_PLACE})[_ .-]?{axis}") for axis in "xy"),
     (re.compile("easting"), re.compile("northing")),
-    (sky.RIGHT_ASCENSION, sky.DECLINATION),
+    _SKY,
+    (re.compile("x_?[mc]"), re.compile("y_?[mc]")),
 )
 _SUMMARY = re.compile(r"(grand )?totals?:?|sum:?|mean|average", re.IGNORECASE)  # Begins the rows under a table.
 _MOST_SUMMARY_ROWS = 4
@@ -136,8 +138,8 @@ def _from_table(text: str, wanted: Sequence[str]) -> PointTable:
     last_rows = range(max(len(body) - _MOST_SUMMARY_ROWS, 1), len(body))
     body = body[: next((at for at in last_rows if any(map(_SUMMARY.fullmatch, body[at][1][:2]))), len(body))]
 
-    on_sky = set(columns) == set(_columns_named(headings, *_AXES[-1]))
-    columns = _columns_named(headings, *_AXES[-1]) if on_sky else columns
+    on_sky = set(columns) == set(_columns_named(headings, *_SKY))
+    columns = _columns_named(headings, *_SKY) if on_sky else columns
     points, centre = _coordinates(body, columns, len(headings)), None
     if on_sky and len(points):
         points, centre = sky.projected_sky(points * [sky.unit_of(headings[column]) or 1 for column in columns])
@@ -192,7 +194,7 @@ def _tidied(written: list[Row]) -> list[Row]:
     rows = ((line, list(map(tidied, cells))) for line, cells in written)
     kept = [(line, cells) for line, cells in rows if any(cells) and not _is_comment(cells)]
     for at, (_, headings) in enumerate(kept[:_MOST_TITLE_LINES]):
-        if len(columns := _columns_named(headings, *_AXES[-1])) == 2:
+        if len(columns := _columns_named(headings, *_SKY)) == 2:
             for (_, cells), column in itertools.product(kept[at + 1 :], columns):
                 if column < len(cells):
                     cells[column] = sky.as_decimal(cells[column], headings[column], column == columns[0])
@@ -229,7 +231,7 @@ def _named_columns(cells: list[str]) -> tuple[int, ...]:
     numbered = sorted(
         (found[2], at) for at, cell in enumerate(cells) if (found := _NUMBERED_AXIS.fullmatch(_plain(cell)))
     )
-    return named or ((numbered[-1][1], numbered[-2][1]) if len(numbered) > 1 else ())
+    return named or ((numbered[-1][1], numbered[-2][1]) if len(numbered) > 1 and numbered[0][0] == "0" else ())
 
 
 def _columns_named(cells: list[str], x: re.Pattern[str], y: re.Pattern[str]) -> tuple[int, ...]:

@@ -15,14 +15,15 @@ from tifffile import EXTRASAMPLE, PHOTOMETRIC
 from minsum.arrays import Array, require_image_size
 from minsum.errors import InputError
 from minsum.formats.stacks import Place, Stack
-from minsum.formats.tiff_metadata import calibration_of, channels_of
+from minsum.formats.tiff_metadata import calibration_of, channels_of, describes_channels
 from minsum.formats.transparency import full_value, laid_on
 
 _MOST_CHANNELS = 256
 _MOST_COLOURS = 7  # Of an ImageJ composite.
 _THUMBNAIL_SIDE = 256
+_SAME_PICTURE = 0.8  # A correlation.
 _GREYS = PHOTOMETRIC.MINISBLACK, PHOTOMETRIC.MINISWHITE
-_SOLID = 0.1  # Of a true alpha band's pixels that are not clear, at least this share is wholly opaque.
+_SOLID = 0.1  # Of a true alpha band's pixels that are not clear, at least this share is as opaque as any.
 
 
 def open_tiff(path: Path) -> "Tiff":
@@ -51,7 +52,10 @@ class Tiff:
             if count > _MOST_CHANNELS:
                 raise InputError(f"{path.name} has {count:,} channels, and the limit is {_MOST_CHANNELS}.")
             colours = count - self._has_alpha
-            is_plain = self._sheets.shape[1] == 1 and (colours in (1, 3) or first.photometric == PHOTOMETRIC.SEPARATED)
+            stated = self._sheets.shape[1] > 1 or (
+                count > 1 and (self._file.imagej_metadata or {}).get("channels") == count
+            )
+            is_plain = not stated and (colours in (1, 3) or first.photometric == PHOTOMETRIC.SEPARATED)
             self.stack = Stack(counts, () if is_plain else channels_of(self._file, count), calibration_of(self._file))
 
     def values(self, page: int) -> Array:
@@ -95,7 +99,8 @@ class Tiff:
             return []
         found = [each for each in self._file.series if not each.keyframe.is_reduced]
         alike = len({(each.shape, each.axes) for each in found}) == 1
-        return found if alike and (set(found[0].axes) & set("CZT") or found[0].is_truncated) else []
+        stale = self._file.is_imagej and alike and found[0].dataoffset is None and len(self._file.pages) == 1
+        return found if alike and not stale and (set(found[0].axes) & set("CZT") or found[0].is_truncated) else []
 
     def _by_axes(self) -> tuple[Place, Array]:
         """How many pages there are each way, and the numbers of the sheets as [page, channel]."""
@@ -104,9 +109,9 @@ class Tiff:
         while lengths and math.prod(lengths) > series.size // series.keyframe.size:
             lengths.pop()  # Those within one sheet.
         axes = "R" + series.axes[: len(lengths)]
-        fields = self._file.imagej_metadata
-        if fields and axes == "RC" and lengths[0] > _MOST_COLOURS and not {"LUTs", "Labels"} & set(fields):
-            axes = "RQ"  # A script that states no axes has its pages called channels.
+        too_many = axes == "RC" and lengths[0] > _MOST_COLOURS and not describes_channels(self._file)
+        if too_many or series.keyframe.samplesperpixel == 3:
+            axes = axes.replace("C", "Q")  # A script that states no axes has its pages called channels.
         numbers = np.arange(len(self._series) * math.prod(lengths)).reshape(-1, *lengths)
         order = sorted(range(len(axes)), key=lambda at: "TZC".find(axes[at]))
         frames, slices, channels = (numbers.shape[axes.index(each)] if each in axes else 1 for each in "TZC")
@@ -156,12 +161,18 @@ class Tiff:
         band = self._samples(number)[..., -1]
         if header.extrasamples[0] == EXTRASAMPLE.UNSPECIFIED:
             return bool(header.photometric not in _GREYS and band.min() == band.max())
-        return bool(band.min() == band.max() or np.sum(band == full_value(band)) >= _SOLID * np.count_nonzero(band))
+        return bool(band.min() == band.max() or np.sum(band == band.max()) >= _SOLID * np.count_nonzero(band))
 
 
 def _is_thumbnail(first: tifffile.TiffPage, second: tifffile.TiffPage) -> bool:
+    """It is marked so, or is a small copy of the second."""
     side, next_side = (max(each.imagewidth, each.imagelength) for each in (first, second))
-    return side < next_side and (first.is_reduced or side <= min(_THUMBNAIL_SIDE, next_side / 2))
+    if side >= next_side or first.is_reduced or side > _THUMBNAIL_SIDE or "S" in (first.axes[0], second.axes[0]):
+        return side < next_side and first.is_reduced
+    require_image_size(second.imagewidth, second.imagelength)
+    small, large = (np.atleast_3d(each.asarray())[..., 0].astype(np.float32) for each in (first, second))
+    shrunk = np.array(Image.fromarray(large).resize(small.shape[::-1], Image.Resampling.BOX))
+    return bool(np.corrcoef(small.ravel(), shrunk.ravel())[0, 1] > _SAME_PICTURE)
 
 
 def _as_colours(samples: Array, header: tifffile.TiffPage, from_imagej: bool) -> Array:

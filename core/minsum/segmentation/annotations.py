@@ -97,6 +97,7 @@ def as_copy(each: SceneObject, id: int, image: Box) -> SceneObject:
         with_lock(replace(each, extras=json.dumps(extras)), False),
         id=id,
         order=0,
+        followed=0,
         source="",
         mask=mask or None,
         trouble="",

@@ -77,7 +77,7 @@ class SceneObject:
     order: int = 0  # Its place within its level, from the back, if that is not its id.
     turn: int = 0  # Pending objects are solved together if this is equal, and else in its order.
     yielding: bool = False  # It has shared out its borders, so takes its neighbours' pixels only by a stroke.
-    followed: bool = False  # It was carried here from another page, and has not been corrected.
+    followed: int = 0  # 1 or -1 if it was carried here forwards or backwards, and has not been corrected.
     locked: bool = False
     shown: bool = True  # On screen only. Exports hold every object.
     extras: str = ""  # The other fields that labelme had for it, as JSON.
@@ -161,7 +161,7 @@ class SceneObject:
 
     def edited(self, **changes: Any) -> Self:
         """With these fields changed, and waiting for a new mask."""
-        return replace(self, **changes, mask=None, trouble="", source="", followed=False)
+        return replace(self, **changes, mask=None, trouble="", source="", followed=0)
 
     def prompted(self, prompt: Prompt, polygons: Sequence[Polygon]) -> Self:
         """With these outlines for that prompt, whose clicks take the place of its last one's."""

@@ -61,7 +61,9 @@ class Editor:
     def settings(self) -> Settings:
         """Those on screen, which the next object will get."""
         active = self.selection.active
-        return active.settings if active and not (active.verbatim or active.locked) else self._document().settings
+        if not active or not (active.verbatim or active.locked):
+            return active.settings if active else self._document().settings
+        return replace(self._document().settings, channels=active.settings.channels)
 
     @property
     def brushing(self) -> bool:

@@ -100,7 +100,7 @@ class Files(QObject):
 
     def _return_to(self, key: object) -> None:
         if sheet := self._workspace.state.known(key):
-            self._workspace.edit(self._workspace.state.showing(sheet))
+            self._workspace.edit(self._workspace.state.showing(sheet).numbered_apart())
 
     def paste(self, data: QMimeData) -> None:
         if files := dialogs.local_files(data):

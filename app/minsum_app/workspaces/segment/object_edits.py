@@ -34,6 +34,12 @@ class ObjectEdits:
         changed = (each.edited(settings=replace(each.settings, **change)) for each in self._solved())
         return replace(document, settings=replace(document.settings, **change)).with_objects(*changed)
 
+    def with_guides(self, channels: tuple[int, ...]) -> Document:
+        """A mask that stays as it is takes them too, for when it is followed or refined."""
+        kept = (each for each in self._selection.objects if each.verbatim or each.locked)
+        guided = (replace(each, settings=replace(each.settings, channels=channels)) for each in kept)
+        return self.with_setting(channels=channels).with_objects(*guided)
+
     def with_prior(self, **change: Any) -> Document:
         """An area is one object's own."""
         active = self._selection.active

@@ -15,6 +15,7 @@ from minsum.formats.objects.outlined import UNNAMED
 from minsum.geometry.polygons import Point
 from minsum.segmentation import CUT, LOOP_FOR_PRIORS, MASK_SOLVER_EXPLANATIONS
 from minsum.segmentation.prompts import Prompt
+from minsum_app.history import History
 from minsum_app.picture import Picture
 from minsum_app.sheets.browsing import images_in
 from minsum_app.sheets.document import Document
@@ -112,7 +113,7 @@ class SegmentWorkspace(Workspace[Document, solving.Result]):
         self.canvas.hovered_over.connect(self.stack.show_value)
         self.stack.axes.turned.connect(lambda page: self.live.pace(partial(self.files.turn_to, page)))
         self.stack.channels.looks_changed.connect(self.canvas.set_channel_looks)
-        self.stack.channels.guides_changed.connect(lambda chosen: self.edit(edits.with_setting(channels=chosen)))
+        self.stack.channels.guides_changed.connect(lambda chosen: self.edit(edits.with_guides(chosen)))
         controls.contrast.changed.connect(self._set_contrast)
         controls.show_menu(self.commands.object_menu)
         controls.learned.clicked.connect(self._switch_model)
@@ -156,6 +157,10 @@ class SegmentWorkspace(Workspace[Document, solving.Result]):
 
     def open(self, path: Path) -> None:
         self.files.open(path)
+
+    def revert(self, snapshot: tuple[History[Document], object]) -> None:
+        self.stack.forget()
+        super().revert(snapshot)
 
     def on_first_paint(self) -> None:
         self.switch.resume()

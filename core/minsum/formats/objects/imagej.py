@@ -94,7 +94,9 @@ def _position(roi: ImagejRoi, stack: Stack, shown: int) -> tuple[int | None, int
             along = max(roi.z_position, roi.t_position) if stack.pages > 1 else 0
             return along - 1 if along else None, roi.c_position - 1 if roi.c_position and stack.channels else None
         here = stack.place_of(shown)
-        place = Place(here.series, (roi.t_position or here.frame + 1) - 1, (roi.z_position or here.slice + 1) - 1)
+        stated = re.search(r"^minsum_series: ([1-9]\d{0,5})$", roi.props, re.MULTILINE)
+        series = int(stated[1]) - 1 if stated else here.series
+        place = Place(series, (roi.t_position or here.frame + 1) - 1, (roi.z_position or here.slice + 1) - 1)
         if place.frame >= stack.counts.frame or place.slice >= stack.counts.slice:
             raise InputError(f"The ROI {roi.name[:40]!r} is for a slice or a frame that this image does not have.")
         return stack.page_at(place), roi.c_position - 1 if roi.c_position and stack.channels else None
@@ -105,7 +107,8 @@ def _position(roi: ImagejRoi, stack: Stack, shown: int) -> tuple[int | None, int
 
 
 def _is_hyperstack(stack: Stack) -> bool:
-    return ("frame" in stack.axes) + ("slice" in stack.axes) + bool(stack.channels) > 1
+    named = ("frame" in stack.axes) + ("slice" in stack.axes)
+    return bool(named) and len(stack.axes) + bool(stack.channels) > 1
 
 
 def _inside(loops: list[Array], shape: tuple[int, int]) -> Mask:
@@ -141,8 +144,10 @@ def _roi(outlined: Outlined, image: Annotated) -> ImagejRoi:
         place = image.stack.place_of(image.page or 0)
         roi.c_position = 0 if outlined.channel is None else outlined.channel + 1
         roi.z_position, roi.t_position = place.slice + 1, place.frame + 1
+        roi.props += f"minsum_series: {place.series + 1}\n" * ("series" in image.stack.axes)
     elif image.page is not None:
-        roi.position = image.page + 1
+        channels = len(image.stack.channels) or 1
+        roi.position = image.page * channels + min(outlined.channel or 0, channels - 1) + 1
     if len(loops) == 1 and len(loops[0]) < 1 << 16:
         roi.roitype, roi.n_coordinates = ROI_TYPE.TRACED, len(loops[0])
         roi.integer_coordinates = (loops[0] - box.origin).astype(np.int32)

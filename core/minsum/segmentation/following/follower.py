@@ -51,8 +51,10 @@ def follow(pages: Iterable[ArrayLike], polygons: Sequence[ArrayLike], *, cancel:
 class Follower:
     """Objects that share pixels when they are taken up, as a cell and its nucleus do, may go on sharing them."""
 
-    def __init__(self, page: ArrayLike, masks: Mapping[int, Mask]) -> None:
+    def __init__(self, page: ArrayLike, masks: Mapping[int, Mask], in_depth: bool = False) -> None:
+        """`in_depth` says that the pages are the slices of a volume, and not moments."""
         self._page = _checked(page)
+        self._in_depth = in_depth
         self._tracks: dict[int, Track] = {}
         self.take_up(masks)
 
@@ -81,7 +83,7 @@ class Follower:
         for id, each in expected.items():
             if cancel:
                 cancel.check()
-            outcome = stops.get(id) or each.settle(page, ceded[id])
+            outcome = stops.get(id) or each.settle(page, ceded[id], self._in_depth)
             if isinstance(outcome, Track):
                 tracks[id] = outcome
             else:

@@ -133,19 +133,26 @@ class Expectation:
     def band(self) -> int:
         return min(_length(_BAND, self.track.mask.area), _MOST_BAND)
 
-    def settle(self, page: Array, ceded: Array) -> Track | Reason:
-        """Its track on this page, or why it has none. `ceded` are the pixels that its neighbours have more right to."""
+    def settle(self, page: Array, ceded: Array, in_depth: bool) -> Track | Reason:
+        """Its track on this page, or why it has none. `ceded` are the pixels that its neighbours have more right to.
+
+        `in_depth`, an object does not fade but ends: its edge is where it falls to half of its best contrast.
+        """
         track, in_view, looks = self.track, self.in_view, self.looks
         expected_area = int(np.count_nonzero((self.distances < 0) & in_view))
         if expected_area < max(_LEAST_AREA, _LEAST_SHARE * track.usual_area) and not in_view[self.distances < 1].all():
             return "left the image"
-        if self.correlation < _LEAST_CORRELATION or looks.contrast < _LEAST_CONTRAST * track.best_contrast:
+        if (
+            self.correlation < _LEAST_CORRELATION
+            or looks.contrast < (0.5 if in_depth else _LEAST_CONTRAST) * track.best_contrast
+        ):
             if self._new_blobs(ceded | ~in_view) >= 2:
                 return "divided"
             at_frame = not in_view[self.distances < 2].all() and track.mask.area < track.usual_area
             return "left the image" if at_frame else "was lost"
 
-        evidence = looks.costs(self.grey)
+        best_contrast = max(track.best_contrast * (1 if in_depth else _FADING), looks.contrast)
+        evidence = (looks._replace(contrast=best_contrast) if in_depth else looks).costs(self.grey)
         pixels = self._cut(evidence - _KEPT * resampled(track.key.costs, self.sources), in_view & ~ceded, expected_area)
         pixels, has_split = self._main_part(pixels)
         area = np.count_nonzero(pixels)
@@ -153,7 +160,7 @@ class Expectation:
             return "divided"
         if area < max(_LEAST_AREA, _LEAST_SHARE * expected_area) or self._is_on_another(pixels):
             return "was lost"
-        return self._next_track(pixels, evidence, page)
+        return replace(self._next_track(pixels, evidence, page), best_contrast=best_contrast)
 
     def _cut(self, evidence: Array, allowed: Array, expected_area: int) -> Array:
         """The area is a soft prior: if the first cut strays from it, a second pays for each pixel by which it does."""
@@ -201,14 +208,13 @@ class Expectation:
         track, mask = self.track, Mask.of(pixels, self.box.origin)
         cut_off = not self.in_view[self.distances < 1].all()
         usual_area = max(track.usual_area, mask.area) if cut_off else (track.usual_area + mask.area) / 2
-        best_contrast = max(_FADING * track.best_contrast, self.looks.contrast)
         changed = np.count_nonzero((pixels != (self.distances < 0)) & self.in_view & (abs(self.distances) > 0.5))
         strain = abs(self.sources - grid_of(pixels.shape))[pixels].max() - 1
         if changed > _OUTGROWN * mask.area or strain > _length((_MOST_STRAIN, 4), mask.area):
-            return replace(Track.begun(mask, page), usual_area=usual_area, best_contrast=best_contrast)
+            return replace(Track.begun(mask, page), usual_area=usual_area)
         others = Mask.of((evidence < 0) & (self.distances > 1) & ~pixels, self.box.origin)
         moved = replace(track, mask=mask, box=self.box, sources=self.sources, grey=self.grey, looks=self.looks)
-        return replace(moved, others=others, usual_area=usual_area, best_contrast=best_contrast)
+        return replace(moved, others=others, usual_area=usual_area)
 
 
 def _in_view(box: Box, page: Array) -> Array:

@@ -2,6 +2,7 @@
 
 from functools import partial
 from html import escape
+from textwrap import shorten
 
 from PySide6.QtCore import QSignalBlocker, Qt, Signal
 from PySide6.QtWidgets import QPushButton, QSizePolicy, QSlider, QWidget
@@ -12,6 +13,7 @@ from minsum_app.picture import Picture
 from minsum_app.sheets.following import AXIS_NAMES
 from minsum_app.widgets import column, label, row
 
+_MOST_LETTERS = 260
 _WAYS = {-1: "◀ Follow", 1: "Follow ▶"}
 
 
@@ -26,11 +28,11 @@ class AxesBar(QWidget):
         self.buttons = {(axis, way): QPushButton(text) for axis in AXIS_NAMES for way, text in _WAYS.items()}
         self._readings = {axis: label() for axis in AXIS_NAMES}
         self._rows = {axis: self._row(axis) for axis in AXIS_NAMES}
-        self.report, self.stop = label(style="muted"), QPushButton("Stop")
+        self.report, self.stop = label(style="muted", wrap=True), QPushButton("Stop")
         self.report.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
         self.stop.setSizePolicy(QSizePolicy.Policy.Fixed, QSizePolicy.Policy.Fixed)
         self._reporting = row(self.report, self.stop, margins=(12, 2))
-        column(*self._rows.values(), self._reporting, parent=self)
+        column(self._reporting, *self._rows.values(), parent=self)  # Above, so that the buttons stay where they are.
         self.show_report("")
 
     def _row(self, axis: str) -> QWidget:
@@ -56,14 +58,14 @@ class AxesBar(QWidget):
             if axis == time_axis(stack) and scale.interval:
                 amount = f" · {at * scale.interval:,.6g} s"
             else:
-                amount = f" · {at * scale.depth:,.6g} µm" if axis == "slice" and scale.depth else ""
+                amount = f" · {at * scale.depth:,.4g} µm" if axis == "slice" and scale.depth else ""
             self._readings[axis].setText(f"{AXIS_NAMES[axis].capitalize()} {at + 1} of {count}{amount}")
             self.buttons[axis, -1].setEnabled(can_follow and at > 0)
             self.buttons[axis, 1].setEnabled(can_follow and at < count - 1)
             self._rows[axis].setVisible(count > 1)
 
     def show_report(self, text: str, running: bool = False) -> None:
-        self.report.setText(text)
+        self.report.setText(shorten(text, _MOST_LETTERS, placeholder=" …"))
         self.report.setToolTip(f"<p>{escape(text[:3000])}</p>")  # The line may be too short for it.
         self.stop.setVisible(running)
         self._reporting.setVisible(bool(text))

@@ -49,14 +49,19 @@ class StackTools(QObject):
     def show_document(self, document: Document) -> None:
         picture, active = document.picture, self._editor.selection.active
         if picture.path != self._path:
-            self._path, self._steps, self._applied = picture.path, [], 0
-            self.worker.cancel()
-            self.axes.show_report("")
-            self.value.clear()
+            self._path = picture.path
+            self.forget()
         self.axes.show_picture(picture, document.scale, active is not None)
         self.channels.show_channels(picture.stack.channels, self._editor.settings.channels)
         if self._applied < len(self._steps):
             self._apply()
+
+    def forget(self) -> None:
+        """Another file or another project has come, and any run was for the last."""
+        self.worker.cancel()
+        self._steps, self._applied = [], 0
+        self.axes.show_report("")
+        self.value.clear()
 
     def show_value(self, point: Point | None) -> None:
         """Of the pixel under the pointer, in anything but an ordinary photo."""
@@ -82,7 +87,7 @@ class StackTools(QObject):
         def show(table: Sequence[Sequence[object]]) -> None:
             window = MeasurementsWindow(workspace, table, colours)
             window.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-            window.open()
+            window.show()
 
         workspace.run_in_background(lambda cancel: table_of(map(Exporter({}, cancel=cancel).annotated, sheets)), show)
 
@@ -116,7 +121,7 @@ class StackTools(QObject):
             fresh, self._applied = self._steps[self._applied :], len(self._steps)
             self._workspace.edit(reduce(following.with_step, fresh, self._workspace.state), self._run)
         stops = [line for step in self._steps for line in following.describe_stops(step, axis)]
-        reach = f"{len(self._steps):,} of {counted(pages, following.AXIS_NAMES[axis])}"
+        reach = f"{sum(bool(each.objects) for each in self._steps):,} of {counted(pages, following.AXIS_NAMES[axis])}"
         summary = f"{'Following' if self.worker.busy else 'Followed'} {counted(count, 'object')} through {reach}."
         self.axes.show_report(
             " ".join([summary, *[f"{len(stops)} stopped."] * (len(stops) > 1), *stops]), self.worker.busy
