@@ -21,6 +21,8 @@ def calibration_of(file: tifffile.TiffFile) -> Calibration:
     if fields := file.imagej_metadata:
         units = [micrometres(str(fields.get(f"{axis}unit", fields.get("unit", "")))) for axis in ("x", "y", "z")]
         interval = abs(_number(fields.get("finterval"))) * seconds(str(fields.get("tunit", "s")))
+        if "spacing" in fields and "frames" not in fields:
+            interval = 0.0  # A Z stack that was cut from a time-lapse keeps its interval.
         return Calibration(
             width * units[0], height * units[1], abs(_number(fields.get("spacing", 1))) * units[2], interval
         )
