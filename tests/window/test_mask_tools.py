@@ -93,8 +93,9 @@ def test_the_comparison_shows_four_different_results(user):
     user.key(Key.Key_C)
     assert iou(user.mask(), ellipse((220, 300), (150, 110), (70, 70))) > 0.93
     comparison = user.workspace.comparison
-    assert comparison.isVisible() and all(tile.lit for tile in comparison.tiles.values())
-    assert len({tile.lit[0].mask for tile in comparison.tiles.values()}) == 4
+    tiles = [tile for tile in comparison.tiles.values() if tile.isVisible()]
+    assert len(tiles) == 4 and all(tile.lit for tile in tiles)
+    assert len({tile.lit[0].mask for tile in tiles}) == 4
 
 
 def test_the_comparison_follows_the_selection(user):
